@@ -1,0 +1,1 @@
+"""Deduce facts over a knowledge graph, predict links, and test whether either is any good."""

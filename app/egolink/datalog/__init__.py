@@ -1,0 +1,1 @@
+"""Datalog, compiled to DuckDB, with proofs."""

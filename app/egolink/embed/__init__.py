@@ -1,0 +1,1 @@
+"""Knowledge graph embeddings: training and saved models."""

@@ -1,0 +1,1 @@
+"""Folds, metrics, controls and verdicts."""

@@ -1,0 +1,1 @@
+"""RDF terms, their integer ids, and facts as integer arrays."""

@@ -1,0 +1,1 @@
+"""Predictors behind one interface, with calibration and explanations."""

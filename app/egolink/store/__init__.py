@@ -1,0 +1,1 @@
+"""Where the graph lives: embedded Oxigraph or a SPARQL endpoint, read through query files."""
