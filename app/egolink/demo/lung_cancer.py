@@ -13,10 +13,10 @@ from egolink.graph.terms import RDF_TYPE, RDFS_LABEL, XSD, Term, Triple, literal
 _DATASET = "<urn:egolink:dataset>"
 _ALT_LABEL = "<http://www.w3.org/2004/02/skos/core#altLabel>"
 
-# The log-odds of a low effect. Each count is capped, so that a few crowded regimens do not carry all the signal.
-_BASELINE = -1.7
-_PER_DOCUMENTED, _MOST_DOCUMENTED = 0.4, 4
-_PER_CHAINED, _MOST_CHAINED = 1.5, 2
+# The log-odds of a low effect. The count is capped, so that a few crowded regimens do not carry all the signal.
+_BASELINE = -2.0
+_PER_DOCUMENTED, _MOST_DOCUMENTED = 0.4, 3
+_ANY_CHAINED = 2.5
 
 _UNKNOWN_RESPONSE_SHARE = 0.04
 _NEXT_LINE_SHARE = 0.2
@@ -74,9 +74,7 @@ def draw_cohort(seed: int, treatments: int) -> Iterator[Treatment]:
 
 def _risk(documented: list[Interaction]) -> float:
     log_odds = (
-        _BASELINE
-        + _PER_DOCUMENTED * min(len(documented), _MOST_DOCUMENTED)
-        + _PER_CHAINED * min(len(_chained(documented)), _MOST_CHAINED)
+        _BASELINE + _PER_DOCUMENTED * min(len(documented), _MOST_DOCUMENTED) + _ANY_CHAINED * bool(_chained(documented))
     )
     return 1 / (1 + math.exp(-log_odds))
 
