@@ -1,6 +1,7 @@
 """Reading and writing files: clear errors, private outputs, and nothing half written."""
 
 import csv
+import hashlib
 import json
 import shutil
 import tempfile
@@ -23,10 +24,15 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: byte {error.start} is not UTF-8. Save the file as UTF-8.") from error
 
 
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @contextmanager
-def staged(folder: Path) -> Iterator[Path]:
+def staged(folder: Path, *, private: bool = True) -> Iterator[Path]:
     """Yield an empty folder whose entries replace their namesakes in `folder` only if the block succeeds."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700 if private else 0o777, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".staging-") as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
         new.mkdir()
@@ -34,7 +40,8 @@ def staged(folder: Path) -> Iterator[Path]:
         yield new
         for entry in sorted(new.iterdir()):
             target = folder / entry.name
-            entry.chmod(0o700 if entry.is_dir() else 0o600)
+            if private:
+                entry.chmod(0o700 if entry.is_dir() else 0o600)
             if target.is_dir():
                 shutil.move(target, old)
             entry.replace(target)
