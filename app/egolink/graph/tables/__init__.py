@@ -1,0 +1,1 @@
+"""Spreadsheets to RDF, through the tables that a project declares."""
