@@ -1,0 +1,90 @@
+"""The commands that read a graph and write an output folder."""
+
+import importlib
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from types import ModuleType
+
+from egolink import progress
+from egolink.files import staged, write_json
+from egolink.pipeline.deduction import DEDUCED_FILE
+from egolink.pipeline.job import Job
+from egolink.pipeline.record import RUN_FILE
+from egolink.project.model import Project
+from egolink.project.options import Options
+from egolink.store.lock import writer_lock
+
+logger = logging.getLogger(__name__)
+
+SYNTHETIC_NOTICE = "The data is synthetic. Nothing made from it describes real patients."
+
+Summary = list[str]
+"""What a command did, a sentence a line."""
+
+
+def run(project: Project, options: Options) -> Summary:
+    """Deduce, publish, train on the updated store, evaluate and predict."""
+    with _job(project, options, writes=True) as job:
+        return _publish_deductions(job) + _write(job, _task(project).train)
+
+
+def deduce(project: Project, options: Options) -> Summary:
+    """Extract the facts, apply the rules and publish what they add."""
+    with _job(project, options, writes=True) as job:
+        return _publish_deductions(job) + _write(job, lambda *_: [f"Deductions: {options.out / DEDUCED_FILE}"])
+
+
+def train(project: Project, options: Options) -> Summary:
+    """Train on the store as `deduce` left it, evaluate and predict."""
+    with _job(project, options, writes=True) as job:
+        return _write(job, _task(project).train)
+
+
+def study(project: Project, options: Options) -> Summary:
+    """Compare graphs, models and samplers. Nothing is published."""
+    with _job(project, options, writes=False) as job:
+        return _write(job, _task(project).study)
+
+
+def _task(project: Project) -> ModuleType:
+    return importlib.import_module(f"egolink.pipeline.tasks.{project.settings.target.task}")
+
+
+@contextmanager
+def _job(project: Project, options: Options, *, writes: bool) -> Iterator[Job]:
+    job = Job.open(project, options)
+    shared = writes and job.source.is_endpoint and job.source.store.writable
+    with writer_lock(job.source.store, project.name) if shared else nullcontext():
+        for finding in job.deduction.findings:
+            logger.warning("%s", finding)
+        yield job
+
+
+def _publish_deductions(job: Job) -> Summary:
+    facts = sum(map(len, job.deduction.extracted.values()))
+    summary = [f"Deduced {len(job.deduction.deduced):,} facts from {facts:,} in {job.source.description}."]
+    triples = job.deduced_triples
+    if not job.project.queries("insert"):
+        return summary if job.project.program else []
+    if not job.source.store.writable:
+        return [*summary, "There is no update URL, so the deductions stay in the output folder."]
+    with job.stopwatch.stage("publish"), progress.task("Publishing"):
+        publication, changed = job.publisher("deductions").publish(
+            triples, job.provenance(), confirm_drop=job.options.confirm_drop
+        )
+    if job.source.is_endpoint:
+        state = "Published" if changed else "Nothing changed in the"
+        summary.append(f"{state} {publication.triples:,} triples in <{publication.graph}>.")
+    return summary
+
+
+def _write(job: Job, stage: Callable[[Job, Path], Summary]) -> Summary:
+    """Run a stage, and move its files into the output folder only once all of them are whole."""
+    with staged(job.options.out) as staging:
+        job.deduction.write(staging)
+        summary = stage(job, staging)
+        write_json(staging / RUN_FILE, job.record())
+        (staging / ".gitignore").write_text("*\n", encoding="utf-8")
+    return [SYNTHETIC_NOTICE] * job.source.synthetic + summary

@@ -1,0 +1,1 @@
+"""A project: one folder of settings, queries and rules."""
