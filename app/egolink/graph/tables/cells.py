@@ -19,6 +19,7 @@ _NO_VALUE = ("n/a", "n.a.", "na", "nan", "null", "-", "--", "–", "—", "?", "
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff]")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!|#+)")
 _FULL_IRI = re.compile(r"<(\w+:.*)>|((?:https?://|urn:).*)")
+_NOT_IN_BRACKETS = r"(?![^()\[\]]{0,200}[)\]])"
 _ROUNDED_ID = re.compile(r"\d[.,]\d+e\+\d\d", re.IGNORECASE)
 _WORD_BREAK = re.compile(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])")
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?", re.IGNORECASE)
@@ -64,21 +65,20 @@ def _items(cell: str, column: Column, names: Names, respelt: dict[str, str]) -> 
         return [cell] if cell else []
     cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
 
-    def is_one_item(text: str, separator: str) -> bool:
-        return (
-            name_key(text) in respelt
-            or bool(_SPREADSHEET_ERROR.fullmatch(text))
-            or bool(column.catalogue and names.matches(text))
-            or (separator == "/" and bool(_FULL_IRI.fullmatch(text)))
-        )
+    def split(text: str, separator: str) -> list[str]:
+        if (
+            separator not in text.lower()
+            or name_key(text) in respelt
+            or _SPREADSHEET_ERROR.fullmatch(text)
+            or (column.catalogue and names.matches(text))
+            or (separator == "/" and _FULL_IRI.fullmatch(text))
+        ):
+            return [text]
+        return re.split(re.escape(separator) + _NOT_IN_BRACKETS, text, flags=re.IGNORECASE)
 
     parts = [cell]
     for separator in column.separators:
-        parts = [
-            piece.strip()
-            for part in parts
-            for piece in (part.split(separator) if separator in part and not is_one_item(part, separator) else [part])
-        ]
+        parts = [piece.strip() for part in parts for piece in split(part, separator)]
     return [item for part in parts if (item := respelt.get(name_key(part), " ".join(part.split())))]
 
 

@@ -13,6 +13,7 @@ _ORDER_IN_HEADER = re.compile(r"\b([dmy])\1*[-/. ]([dmy])\2*[-/. ]([dmy])\3*\b")
 _TIME = re.compile(r"(?:,? |(?<=\d)t)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m|z|utc|[+-]\d\d:?\d\d)?$")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
 _PART = re.compile(r"[0-9]+|[^-/., 0-9]+")
+_ISO = re.compile(r"[0-9]{4}-")
 _SERIAL = re.compile(r"([2-6][0-9]{4})(?:\.[0-9]+)?")
 _COMPACT = re.compile(r"([0-9]{4})([0-9]{2})([0-9]{2})")
 _SERIAL_EPOCH = date(1899, 12, 30)
@@ -32,12 +33,18 @@ class DateColumn:
             if set() < self._orders.intersection(readings) < self._orders:
                 self._orders.intersection_update(readings)
                 self._settled_by = text
+        self._half_converted = _looks_half_converted(self._readings)
 
     def read(self, text: str) -> date:
         """Raises ValueError with the cause."""
         readings = self._readings[text]
         if not readings:
             raise ValueError("is not a date. Write it like 2024-01-31, or leave the cell empty.")
+        if self._half_converted and len(readings) < len(_ORDERS):
+            raise ValueError(
+                "is text among dates that all fall on days 1 to 12, so a spreadsheet has probably swapped their day "
+                "and month. Check the column against its source, and write dates like 2024-01-31."
+            )
         dates = sorted({day for order, day in readings.items() if order in self._orders})
         if not dates:
             raise ValueError(f"is not in the same order as {self._settled_by!r}. Write dates like 2024-01-31.")
@@ -47,6 +54,17 @@ class DateColumn:
                 "Write dates like 2024-01-31, or add (dd/mm/yyyy) or (mm/dd/yyyy) to the header."
             )
         return dates[0]
+
+
+def _looks_half_converted(column: dict[str, dict[str, date]]) -> bool:
+    """A spreadsheet that expects the other order converts the dates that it can, wrongly, and leaves the rest."""
+    converted = [readings["ymd"] for text, readings in column.items() if readings and _ISO.match(text)]
+    left = [readings for text, readings in column.items() if not _ISO.match(text)]
+    return (
+        all(day.day <= 12 for day in converted)
+        and any(day.day != day.month for day in converted)
+        and all(len(readings) == 1 for readings in left)
+    )
 
 
 def _readings(text: str) -> dict[str, date]:

@@ -46,9 +46,5 @@ def _as_header(number: int, row: list[str], spec: TableSpec) -> Header:
             positions[name] = [position for position, key in enumerate(among) if key == found]
     needs = [(name,) for name, column in spec.columns.items() if column.required]
     alternatives = [*needs, (spec.key.id, *spec.key.columns[:1])] if spec.key else needs
-    missing = [
-        " or ".join(repr(spec.headers(name)[0]) for name in names)
-        for names in alternatives
-        if not positions.keys() & names
-    ]
-    return Header(number, positions, list(dict.fromkeys(missing)))
+    missing = [spec.any_of(names) for names in alternatives if not positions.keys() & names]
+    return Header(number, positions, missing)

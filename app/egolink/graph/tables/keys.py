@@ -86,12 +86,12 @@ def identify(table: Table, key: Key, values: Values, has_lists: bool) -> list[Te
             for name in parts:
                 _require(table, name, values)
             entities = combine(key.namespace, [*parts, key.id], values, table.spec)
-    elif parts[:1] == list(key.columns[:1]) != []:
+    elif key.columns and key.columns[0] in values:
         _require(table, parts[0], values)
         entities = combine(key.namespace, parts, values, table.spec)
         _check_partial_keys(table, key, values, entities, has_lists)
     else:
-        needed = " or ".join(repr(table.spec.headers(name)[0]) for name in (key.id, *key.columns[:1]))
+        needed = table.spec.any_of((key.id, *key.columns[:1]))
         raise InputError(f"{table.place}: no row has a {needed}. Fill that column in.")
     for name in key.same:
         if name in values and (clash := _disagreement(entities, values[name])):
@@ -154,10 +154,9 @@ def _check_partial_keys(table: Table, key: Key, values: Values, entities: list[T
     if joined:
         log.warning(
             "%s: with no %s, rows with the same %r were read as belonging together: %s.",
-            *(table.place, " or ".join(map(repr, inner)), table.headers[outer], listing(joined)),
+            *(table.place, table.spec.any_of(inner), table.headers[outer], listing(joined)),
         )
 
 
 def _way_to_tell_apart(spec: TableSpec, key: Key) -> str:
-    headers = " or ".join(repr(spec.headers(name)[0]) for name in (*key.columns[1:], key.id))
-    return f"give every row a {headers} that tells them apart"
+    return f"give every row a {spec.any_of((*key.columns[1:], key.id))} that tells them apart"

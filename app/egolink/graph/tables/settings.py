@@ -1,5 +1,6 @@
 """What a project declares about a table: its columns, what a row is about, and the triples that a row gives."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -92,6 +93,10 @@ class TableSpec(Section):
 
     def headers(self, column: str) -> tuple[str, ...]:
         return self.columns[column].headers or (column,)
+
+    def any_of(self, columns: Iterable[str]) -> str:
+        """The columns as a message asks for them, each by a header that would be recognised."""
+        return " or ".join(repr(name if name in self.headers(name) else self.headers(name)[0]) for name in columns)
 
     def _term(self, word: str) -> Term:
         if word.startswith("?"):

@@ -56,7 +56,8 @@ def read_sheets(path: Path, fit: Callable[[Grid], int]) -> list[Sheet]:
         raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8" or as an Excel workbook.') from error
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
-            f"{path} cannot be read as a workbook ({error}). Save it again from Excel, with no password."
+            f"{path} cannot be read as a workbook ({error}). "
+            "Copy the table into a new workbook with no password, or save it as CSV."
         ) from error
 
 
