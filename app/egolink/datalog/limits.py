@@ -1,0 +1,25 @@
+"""Where a rule program is stopped. docs/rules.md states each limit."""
+
+from dataclasses import dataclass
+
+MAX_FILE_CHARACTERS = 2_000_000
+MAX_FILES = 100
+MAX_CONDITIONS = 50
+MAX_OPERATORS = 50
+
+
+@dataclass(frozen=True)
+class Limits:
+    facts: int = 50_000_000
+    """Derived by all rules together."""
+    rounds: int = 5_000
+    """Of one recursion."""
+    combinations: int = 2_000_000_000
+    """Of facts, in one join of one rule."""
+    memory_megabytes: int = 4_000
+    """DuckDB's working memory."""
+    proof_steps: int = 2_000_000
+    """Rule applications looked at in search of one proof."""
+
+
+LIMITS = Limits()
