@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
-from egolink.datalog.syntax import Place, Program, Rule, body_atoms
+from egolink.datalog.program import Place, Program, Rule, body_atoms
 from egolink.errors import InputError
 
 

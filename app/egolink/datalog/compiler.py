@@ -7,7 +7,7 @@ import numpy as np
 
 from egolink.datalog.database import Session
 from egolink.datalog.planning import Plan, plan_joins
-from egolink.datalog.syntax import (
+from egolink.datalog.program import (
     ANYTHING,
     Arithmetic,
     Atom,

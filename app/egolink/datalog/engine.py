@@ -12,8 +12,8 @@ from egolink.datalog.compiler import Body
 from egolink.datalog.database import Session
 from egolink.datalog.limits import LIMITS, Limits
 from egolink.datalog.planning import Plan
+from egolink.datalog.program import Program, Rule, Stratum, body_atoms
 from egolink.datalog.rounds import NONE_SUPERSEDED, candidates, new_facts
-from egolink.datalog.syntax import Program, Rule, Stratum, body_atoms
 from egolink.datalog.tables import GrowingTable, Table
 from egolink.datalog.values import Values
 from egolink.errors import InputError

@@ -13,9 +13,9 @@ from lark.visitors import Transformer_NonRecursive
 
 from egolink.datalog.checks import check_arities, check_labels
 from egolink.datalog.limits import MAX_CONDITIONS, MAX_FILE_CHARACTERS, MAX_FILES
+from egolink.datalog.program import Aggregate, Atom, Comparison, Expression, Place, Program, Rule, Variable
 from egolink.datalog.safety import arithmetic, make_safe
 from egolink.datalog.strata import stratify
-from egolink.datalog.syntax import Aggregate, Atom, Comparison, Expression, Place, Program, Rule, Variable
 from egolink.datalog.values import VALUE_TYPES, Kind, value_of
 from egolink.errors import InputError
 from egolink.files import read_text

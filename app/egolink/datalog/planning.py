@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from egolink.datalog.syntax import Variable
+from egolink.datalog.program import Variable
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ import numpy as np
 
 from egolink.datalog.compiler import Body
 from egolink.datalog.database import Columns, Session
-from egolink.datalog.syntax import Arithmetic, Rule
+from egolink.datalog.program import Arithmetic, Rule
 from egolink.datalog.tables import Table
 from egolink.datalog.values import Kind
 from egolink.graph.dictionary import Ids, Rows

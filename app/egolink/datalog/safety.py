@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from egolink.datalog.checks import suggestion
 from egolink.datalog.limits import MAX_OPERATORS
-from egolink.datalog.syntax import (
+from egolink.datalog.program import (
     ANYTHING,
     Arithmetic,
     Comparison,

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from graphlib import TopologicalSorter
 
-from egolink.datalog.syntax import (
+from egolink.datalog.program import (
     ANYTHING,
     Aggregate,
     Arithmetic,
