@@ -14,7 +14,7 @@ PAPER_MODELS = ("TransE", "TransH", "TransD", "TransR", "RotatE", "QuatE", "HolE
 FAST_MODELS = (*PAPER_MODELS, "ComplEx", "DistMult")
 # Listed here because asking PyKEEN takes seconds. These are all its other models that learn from triples alone.
 PYKEEN_MODELS = (
-    *("AutoSF", "BoxE", "CompGCN", "ConvE", "ConvKB", "CooccurrenceFilteredModel", "CP", "CrossE", "DistMA"),
+    *("AutoSF", "BoxE", "CompGCN", "ConvE", "ConvKB", "CP", "CrossE", "DistMA"),
     *("ERMLPE", "KG2E", "MuRE", "NodePiece", "NTN", "PairRE", "ProjE", "RGCN", "SimplE", "TorusE", "TransF", "TuckER"),
 )
 

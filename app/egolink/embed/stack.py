@@ -35,7 +35,7 @@ class Stack:
         self._fits = [state.fit for state in states]
         self._training = training = self._fits[0].training
         self._model = model = make_model(training.model, training.dimensions)
-        states = [state if state.step else _initial(state.fit, model) for state in states]
+        states = [state if state.weights else _initial(state.fit, model) for state in states]
         self._heights = {table.name: [len(state.weights[table.name]) for state in states] for table in model.tables}
 
         def stacked(arrays: list[Arrays]) -> dict[str, Tensor]:

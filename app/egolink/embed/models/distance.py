@@ -11,6 +11,7 @@ from egolink.embed.models.tables import (
     in_unit_ball,
     on_unit_sphere,
     phases,
+    torch_xavier_normal,
     torch_xavier_uniform,
     unit_uniform,
     xavier_normal,
@@ -50,9 +51,9 @@ class TransH(Model):
     def declare(self, dimensions: int) -> list[Table]:
         # The paper keeps the normal w at unit length. PyKEEN 1.11 does that to the translation instead.
         return [
-            Table("entity", "entity", (dimensions,), xavier_normal),
-            Table("normal", "relation", (dimensions,), xavier_normal),
-            Table("relation", "relation", (dimensions,), xavier_normal, on_unit_sphere),
+            Table("entity", "entity", (dimensions,), torch_xavier_normal),
+            Table("normal", "relation", (dimensions,), torch_xavier_normal),
+            Table("relation", "relation", (dimensions,), torch_xavier_normal, on_unit_sphere),
         ]
 
     def score(self, h: Parts, r: Parts, t: Parts, weights: Weights) -> Tensor:

@@ -51,6 +51,10 @@ def torch_xavier_uniform(shape: tuple[int, ...], random: Generator) -> Tensor:
     return torch.nn.init.xavier_uniform_(torch.empty(shape), generator=random)
 
 
+def torch_xavier_normal(shape: tuple[int, ...], random: Generator) -> Tensor:
+    return torch.nn.init.xavier_normal_(torch.empty(shape), generator=random)
+
+
 def linear_layer(gain: float) -> Initialiser:
     return lambda shape, random: torch.nn.init.xavier_uniform_(torch.empty(shape[1:]), gain, random)[None]
 
@@ -60,7 +64,7 @@ def unit_uniform(shape: tuple[int, ...], random: Generator) -> Tensor:
 
 
 def unit_normal(shape: tuple[int, ...], random: Generator) -> Tensor:
-    return normalize(normal(shape, random))
+    return normalize(torch_xavier_normal(shape, random))
 
 
 def phases(shape: tuple[int, ...], random: Generator) -> Tensor:
