@@ -1,16 +1,18 @@
 """A SPARQL endpoint as a store."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
-from egolink.errors import EgolinkError, InputError
+from egolink.errors import InputError
 from egolink.graph.terms import Triple, is_blank, text_of
 from egolink.store import templates
 from egolink.store.base import DEFAULT_GRAPH, Solutions
 from egolink.store.names import graph_term
-from egolink.store.results import XML_RESULTS, Row, parse_xml
+from egolink.store.paging import read_completely
+from egolink.store.results import JSON_RESULTS, RawRow, parse_results
 from egolink.store.settings import Connection
 from egolink.store.sparql import parse_select
-from egolink.store.transport import Channel
+from egolink.store.transport import Channel, RequestRefusedError
 
 # Virtuoso refuses about 5,000 triples or 10 MB in a request, and form encoding can triple the bytes.
 BATCH_TRIPLES = 1_000
@@ -29,21 +31,7 @@ class EndpointStore:
 
     def select(self, query: str, graphs: Sequence[str]) -> Solutions:
         selection = parse_select(query)
-        dataset = [("default-graph-uri", name) for name in graphs if name != DEFAULT_GRAPH]
-        body = selection.text.removeprefix(selection.prologue)
-        count = f"{selection.prologue}SELECT (COUNT(*) AS ?egolink_count) WHERE {{ {body} }}"
-        answer = parse_xml(self.queries.post([("query", count), *dataset], XML_RESULTS), ["egolink_count"])
-        expected = int(text_of(answer[0][0] or ""))
-        rows: list[Row] = []
-        while len(rows) < expected:
-            text = f"{selection.text} LIMIT 100000 OFFSET {len(rows)}"
-            page = parse_xml(self.queries.post([("query", text), *dataset], XML_RESULTS), selection.variables)
-            if not page:
-                break
-            rows += page
-        if len(set(rows)) != expected:
-            raise EgolinkError(f"{self.queries.address} counted {expected:,} rows and sent {len(set(rows)):,}.")
-        return Solutions(selection.variables, rows)
+        return Solutions(selection.variables, read_completely(selection, partial(self.ask, graphs=graphs)))
 
     def construct(self, query: str, graphs: Sequence[str]) -> list[Triple]:
         return templates.construct(self, query, graphs)
@@ -57,6 +45,28 @@ class EndpointStore:
         name = graph_term(graph)
         for batch in _batches(triples):
             self.update(f"INSERT DATA {{ GRAPH {name} {{\n{batch}}} }}")
+
+    def ask(self, query: str, variables: Sequence[str], graphs: Sequence[str] = (DEFAULT_GRAPH,)) -> list[RawRow]:
+        """One request, whose rows the server may have cut short. Use `select` to read data."""
+        body = self.queries.post([("query", query), *_dataset(graphs)], JSON_RESULTS)
+        try:
+            return parse_results(body, variables)
+        except ValueError:
+            raise RequestRefusedError(
+                f"{self.queries.address} did not answer with whole SPARQL results. "
+                "Check that the URL is the endpoint, not a web page, and look in the server's log for a time-out."
+            ) from None
+
+
+def _dataset(graphs: Sequence[str]) -> list[tuple[str, str]]:
+    if set(graphs) == {DEFAULT_GRAPH}:
+        return []
+    if DEFAULT_GRAPH in graphs or not graphs:
+        raise InputError(
+            "an endpoint reads either its default graph or named graphs, never both at once. "
+            "Name each source graph with --graph."
+        )
+    return [("default-graph-uri", text_of(graph_term(name))) for name in dict.fromkeys(graphs)]
 
 
 def _batches(triples: Iterable[Triple]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from egolink.errors import EgolinkError, InputError
 from egolink.graph.dictionary import UNBOUND, Dictionary, Facts, Rows
 from egolink.store.base import Solutions, Store
+from egolink.store.names import graph_title
 from egolink.store.queries import QueryFile, relation_predicate
 from egolink.store.templates import fill, only_rdf
 
@@ -40,6 +41,16 @@ def read_triples(store: Store, query: QueryFile, graphs: Sequence[str], terms: D
 def read_solutions(store: Store, query: QueryFile, graphs: Sequence[str]) -> Solutions:
     with _naming(query):
         return store.select(query.text, graphs)
+
+
+def require_triples(store: Store, graphs: Sequence[str]) -> None:
+    """A store answers alike for a graph that is empty, misspelt or closed to this account: with no rows."""
+    for graph in graphs:
+        if not store.select("SELECT ?p WHERE { ?s ?p ?o } LIMIT 1", [graph]).rows:
+            raise InputError(
+                f"No triples can be read from {graph_title(graph)}. Check the graph's name, that it has been loaded, "
+                "and that the account may read it."
+            )
 
 
 @contextmanager

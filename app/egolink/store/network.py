@@ -5,6 +5,16 @@ import ssl
 from urllib.parse import urlsplit
 
 
+def is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        # An @ after the host is usually a password with an unescaped / or #, whose start would pass for a port.
+        stray_at = "@" in parts.path + parts.fragment and ":" in parts.netloc
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and not stray_at
+    except ValueError:
+        return False
+
+
 def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:

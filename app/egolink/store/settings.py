@@ -7,12 +7,13 @@ from urllib.parse import unquote, urlsplit
 from pydantic import ConfigDict, Field, SecretStr, field_validator, model_validator
 
 from egolink.graph.wording import Section
+from egolink.store.network import is_web_address
 
 
 def public_url(url: str) -> str:
     """The URL without the parts that can hold a secret, for messages and records."""
-    scheme, separator, rest = url.partition("://")
-    return scheme + separator + rest.rpartition("@")[2].partition("?")[0].partition("#")[0]
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 class Account(NamedTuple):
@@ -53,8 +54,8 @@ class Connection(Section):
     def _take_credentials_out_of_urls(cls, given: dict[str, Any]) -> dict[str, Any]:
         values = dict(given)
         for prefix in ("", "update_"):
-            parts = urlsplit(str(values.get(f"{prefix}url") or ""))
-            if parts.username is not None:
+            url = str(values.get(f"{prefix}url"))
+            if is_web_address(url) and (parts := urlsplit(url)).username is not None:
                 values[f"{prefix}url"] = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
                 for key, value in (("user", parts.username), ("password", parts.password)):
                     values[prefix + key] = values.get(prefix + key) or (unquote(value) if value else None)
@@ -63,14 +64,7 @@ class Connection(Section):
     @field_validator("url", "update_url")
     @classmethod
     def _is_web_address(cls, url: str | None) -> str | None:
-        if url is None:
-            return None
-        parts = urlsplit(url)
-        try:
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:  # Its text would quote the port, which is the password in a mistyped URL.
-            usable = False
-        if not usable:
+        if url is not None and not is_web_address(url):
             raise ValueError("must be a URL such as https://host:8890/sparql-auth")
         return url
 

@@ -42,9 +42,16 @@ class Selection:
     pattern: str
 
     @property
+    def projection(self) -> str:
+        return " ".join(f"?{name}" for name in self.variables)
+
+    @property
+    def subquery(self) -> str:
+        return f"SELECT DISTINCT {self.projection} WHERE {self.pattern}"
+
+    @property
     def text(self) -> str:
-        projection = " ".join(f"?{name}" for name in self.variables)
-        return f"{self.prologue}SELECT DISTINCT {projection} WHERE {self.pattern}"
+        return self.prologue + self.subquery
 
 
 @dataclass(frozen=True)

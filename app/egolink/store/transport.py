@@ -20,10 +20,12 @@ BACK_OFF_SECONDS = (0.5, 1.0, 2.0, 4.0, 8.0)
 CONNECT_SECONDS = 10
 ANSWER_SECONDS = 900
 
+USE_LOGIN = "On Virtuoso, log in at /sparql-auth: /sparql is always anonymous."
+
 _BUSY = {408, 429, 502, 503, 504}
 _VIRTUOSO_DEADLOCK = "Virtuoso 40001"
 _TIME_LIMIT = "Raise the server's time limit (MaxQueryExecutionTime on Virtuoso), or narrow the query."
-_NO_RIGHT = "This account lacks the right. On Virtuoso, log in at /sparql-auth: /sparql is always anonymous."
+_NO_RIGHT = f"This account lacks the right. {USE_LOGIN}"
 _VIRTUOSO_ADVICE = {
     "S1T00": _TIME_LIMIT,
     "S1TAT": _TIME_LIMIT,
@@ -46,8 +48,8 @@ class Channel:
     def __init__(self, url: str, account: Account, connection: Connection) -> None:
         self.address = public_url(url)
         self.user = account.user
-        self.logged_in = False
-        """Whether the last answer was to a request that carried credentials."""
+        self.login_ignored = False
+        """Whether the server answered without asking for the password, so that we were anonymous to it."""
         self._url = url
         self._auth = connection.auth
         self._secrets = [secret.get_secret_value() for secret in (account.password, account.token) if secret]
@@ -90,7 +92,11 @@ class Channel:
             ) from None
         self._has_answered = True
         self._check(response)
-        self.logged_in = "Authorization" in response.request.headers
+        if self.user and "Authorization" not in response.request.headers and not self.login_ignored:
+            self.login_ignored = True
+            logger.warning(
+                '%s never asks for a login, so "%s" is anonymous there. %s', self.address, self.user, USE_LOGIN
+            )
         return response.content
 
     def _check(self, response: requests.Response) -> None:
