@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 from egolink import progress
@@ -91,6 +92,15 @@ class Job:
         changes = {"model": model, "sampler": sampler, "epochs": self.options.epochs}
         given = self.project.settings.embedding.model_dump(exclude_unset=True)
         return checked(Training, given | {key: value for key, value in changes.items() if value}, "options")
+
+    def single_training(self) -> Training:
+        if len(self.options.model) > 1 or len(self.options.sampler) > 1:
+            raise InputError("Give one --model and one --sampler. `egolink study` compares several.")
+        return self.training(next(iter(self.options.model), None), next(iter(self.options.sampler), None))
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.options.out / "checkpoints"
 
     def publisher(self, kind: Kind) -> Publisher:
         return Publisher(self.source.store, self.project.name, kind)

@@ -12,6 +12,7 @@ from egolink.files import staged, write_json
 from egolink.pipeline.deduction import DEDUCED_FILE
 from egolink.pipeline.job import Job
 from egolink.pipeline.record import RUN_FILE
+from egolink.pipeline.saved_model import MODEL_FOLDER
 from egolink.project.model import Project
 from egolink.project.options import Options
 from egolink.store.lock import writer_lock
@@ -46,6 +47,13 @@ def study(project: Project, options: Options) -> Summary:
     """Compare graphs, models and samplers. Nothing is published."""
     with _job(project, options, writes=False) as job:
         return _write(job, _task(project).study)
+
+
+def predict(project: Project, options: Options, model_folder: Path | None = None) -> Summary:
+    """Score the entities that have no known value with a saved model."""
+    saved = model_folder or options.out / MODEL_FOLDER
+    with _job(project, options, writes=True) as job:
+        return _write(job, lambda job, folder: _task(project).predict(job, saved, folder))
 
 
 def _task(project: Project) -> ModuleType:

@@ -1,0 +1,44 @@
+"""What a classifier learns from: the labels, and the graph with and without deductions."""
+
+from egolink.errors import InputError
+from egolink.graph.dictionary import Dictionary, Facts, Rows
+from egolink.pipeline.job import Job
+from egolink.predict.examples import Examples
+from egolink.predict.knowledge import Knowledge
+from egolink.predict.settings import Target
+from egolink.project.model import Project
+from egolink.store.extract import read_solutions
+
+
+def target_of(project: Project) -> Target:
+    if not isinstance(target := project.settings.target, Target):
+        raise InputError(f'{project.settings_file}: this needs `task = "classify"` under [target].')
+    return target
+
+
+def read_examples(job: Job) -> Examples:
+    query, *others = job.project.required_queries("labels")
+    if others:
+        raise InputError(f"{others[0].path}: {query.name} is already the labels query. Join them with UNION.")
+    with job.stopwatch.stage("read graph"):
+        variables, rows = read_solutions(job.source.store, query, job.source.graphs)
+    return Examples.from_labels(variables, rows, job.deduction.terms, target_of(job.project), source=str(query.path))
+
+
+def knowledge(project: Project, terms: Dictionary, facts: Facts, triples: Rows, *, deduced: bool = True) -> Knowledge:
+    """The relations that the project lets its predictor read."""
+    listed = project.settings.predictor
+    return Knowledge(
+        terms,
+        triples,
+        documented={relation: facts[relation] for relation in listed.documented},
+        deduced={relation: facts[relation] for relation in listed.deduced if deduced},
+    )
+
+
+def basic_and_enriched(job: Job) -> tuple[Knowledge, Knowledge]:
+    terms, facts = job.deduction.terms, job.deduction.facts
+    return (
+        knowledge(job.project, terms, facts, job.basic_triples, deduced=False),
+        knowledge(job.project, terms, facts, job.enriched_triples),
+    )

@@ -1,0 +1,95 @@
+"""Classify entities, such as treatments by their response."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from egolink.embed.settings import Training
+from egolink.errors import InputError
+from egolink.evaluate.assessment import Assessment
+from egolink.files import write_json
+from egolink.graph.dictionary import Dictionary
+from egolink.pipeline.facts import extract
+from egolink.pipeline.job import Job
+from egolink.pipeline.learning import basic_and_enriched, knowledge, read_examples, target_of
+from egolink.pipeline.predictions import PREDICTIONS_FILE, publish_predictions, write_predictions
+from egolink.pipeline.saved_model import read_training_run, start_model_folder
+from egolink.pipeline.stages import Summary
+from egolink.predict.examples import Examples
+from egolink.predict.model import Model
+from egolink.predict.predictions import Predictions
+
+logger = logging.getLogger(__name__)
+
+
+def train(job: Job, folder: Path) -> Summary:
+    examples = read_examples(job)
+    assessment, summary = _fit(job, examples, job.single_training(), folder)
+    return summary
+
+
+def _fit(job: Job, examples: Examples, training: Training, folder: Path) -> tuple[Assessment, Summary]:
+    from egolink.evaluate.classification import assess
+
+    basic, enriched = basic_and_enriched(job)
+    with job.stopwatch.stage("train"):
+        assessment = assess(
+            basic,
+            enriched,
+            examples,
+            target=target_of(job.project),
+            predictor=job.project.settings.predictor,
+            training=training,
+            seed=job.options.seed,
+            checkpoints=job.checkpoints,
+            cluster=job.options.cluster,
+        )
+    model, metrics = assessment.model, assessment.metrics | {"synthetic": job.source.synthetic}
+    write_json(folder / "metrics.json", metrics)
+    model_folder = start_model_folder(job, folder, metrics)
+    if model:
+        model.save(model_folder)
+    with job.stopwatch.stage("predict"):
+        predictions = model.predict(enriched, examples.unlabelled) if model else _none(examples)
+    return assessment, [assessment.message, *_deliver(job, predictions, model, folder, job.source.synthetic)]
+
+
+def predict(job: Job, model_folder: Path, folder: Path) -> Summary:
+    run = read_training_run(job.project, model_folder)
+    if not (model_folder / "model.json").exists():
+        raise InputError(f"The run that wrote {model_folder} had too few labels to fit a model.")
+    model = Model.load(model_folder)
+    _require_catalogue(job, run["facts"])
+    if run["synthetic"] and not job.source.synthetic:
+        logger.warning("The model was trained on synthetic data, so its predictions say nothing about real cases.")
+    examples, deduction = read_examples(job), job.deduction
+    triples = np.empty((0, 3), np.int32) if job.project.settings.predictor.documented else job.enriched_triples
+    with job.stopwatch.stage("predict"):
+        known = knowledge(job.project, deduction.terms, deduction.facts, triples)
+        predictions = model.predict(known, examples.unlabelled)
+    caution = ["The model did not beat chance, so do not rely on these."] * (model.verdict != "better_than_chance")
+    return _deliver(job, predictions, model, folder, run["synthetic"] or job.source.synthetic) + caution
+
+
+def _require_catalogue(job: Job, facts_in_training: dict[str, int]) -> None:
+    """New entities given without the catalogue would be scored as if none of its facts applied to them."""
+    for query in job.project.queries("catalogue"):
+        lost = [name for name in query.relations if facts_in_training.get(name) and not len(job.deduction.facts[name])]
+        if lost and not any(map(len, extract(job.source, [query], Dictionary()).values())):
+            raise InputError(
+                f"{query.name} finds no catalogue in {job.source.description}, but the model was trained with one. "
+                "Give the catalogue too; --data can be repeated."
+            )
+
+
+def _none(examples: Examples) -> Predictions:
+    return Predictions(examples.classes, [], np.empty((0, len(examples.classes))), np.empty(0, bool), [], [], [])
+
+
+def _deliver(job: Job, predictions: Predictions, model: Model | None, folder: Path, synthetic: bool) -> Summary:
+    write_predictions(folder, predictions, model, job.deduction.wording, synthetic=synthetic)
+    return [
+        *publish_predictions(job, predictions, model),
+        f"Predictions: {len(predictions.subjects):,} in {job.options.out / PREDICTIONS_FILE}",
+    ]
