@@ -19,9 +19,13 @@ class Header:
     """What the table needs and the row lacks, in words."""
 
     @property
+    def size(self) -> int:
+        return len(set().union(*self.positions.values()))
+
+    @property
     def score(self) -> int:
         """Higher for more columns found and, among equals, for a header that lacks nothing."""
-        return 2 * len(set().union(*self.positions.values())) + (not self.missing)
+        return 2 * self.size + (not self.missing)
 
 
 def header_key(text: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from egolink.errors import InputError
 from egolink.graph.tables.headers import find_header, header_key
 from egolink.graph.tables.settings import TableSpec
-from egolink.graph.tables.sheets import HEAD_ROWS, Grid, Sheet, read_sheets
+from egolink.graph.tables.sheets import Grid, Sheet, read_sheets
 
 log = logging.getLogger(__name__)
 
@@ -58,9 +58,9 @@ def _fit(rows: Grid, spec: TableSpec) -> int:
 
 
 def _table_by_header(sheet: Sheet, specs: Mapping[str, TableSpec]) -> str | None:
-    headers = {table: find_header(sheet.rows[:HEAD_ROWS], spec) for table, spec in specs.items()}
-    top = max(header.score for header in headers.values())
-    best = [table for table, header in headers.items() if header.score == top]
+    headers = {table: find_header(sheet.rows, spec) for table, spec in specs.items()}
+    top = max(header.size for header in headers.values())
+    best = [table for table, header in headers.items() if header.size == top]
     return best[0] if len(best) == 1 and not headers[best[0]].missing else None
 
 
