@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from egolink.embed.fit import Fit
 from egolink.embed.models.base import Model
+from egolink.embed.models.kernels import CACHE_LINE
 from egolink.embed.sampling import Examples, Integers, NegativeSampler
 
 # torch may round the last few numbers of a tensor differently from the rest. Whole vectors leave no such remainder,
@@ -73,7 +74,7 @@ def lay_out(examples: Examples, fit: Fit, model: Model, placement: Placement) ->
     if model.has_matrices:
         kinds = 2 * len(fit.graph.relations)
         slots = min(max(slots_per_batch(fit) // kinds, 1), 64)
-        places, block_ends = _group(examples, 2 * examples.relations + turned, kinds, slots)
+        places, block_ends = _group(examples, 2 * examples.relations + turned, kinds, slots, _aligned_run(model, slots))
     else:
         slots = 1
         places = np.arange(len(turned))
@@ -110,11 +111,19 @@ def _shares(examples: Examples) -> list[NDArray[np.float64]]:
     ]
 
 
-def _group(examples: Examples, kind: Integers, kinds: int, slots: int) -> tuple[Integers, Integers]:
+def _aligned_run(model: Model, slots: int) -> int:
+    """The fewest blocks whose rows and matrices all fill whole cache lines."""
+    shapes = [table.row_shape for table in model.tables]
+    sizes = (math.prod(shape) * (slots if len(shape) == 1 else 1) for shape in shapes)
+    return CACHE_LINE // math.gcd(CACHE_LINE, *sizes)
+
+
+def _group(examples: Examples, kind: Integers, kinds: int, slots: int, run: int) -> tuple[Integers, Integers]:
     """Each example's slot when a block holds one kind of one batch, and the block at which each batch ends."""
     groups, limit = examples.batches * kinds + kind, int(examples.batches[-1] + 1) * kinds
     sizes = np.bincount(groups, minlength=limit)
     blocks = -(-sizes // slots)
+    blocks[kinds - 1 :: kinds] += -blocks.reshape(-1, kinds).sum(axis=1) % run
     empty_slots = blocks * slots - sizes
     places = np.empty_like(groups)
     places[stable_order(groups, limit)] = np.arange(len(groups))

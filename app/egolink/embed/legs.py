@@ -43,7 +43,7 @@ def plan_stacks(fits: Mapping[int, Fit], workers: int, *, gpu: bool) -> list[lis
     """The keys of `fits`, in stacks."""
     groups: defaultdict[Hashable, list[int]] = defaultdict(list)
     for number, fit in fits.items():
-        groups[stack_key(fit) if fit.training.model in FAST_MODELS else number].append(number)
+        groups[stack_key(fit)].append(number)
     budget = _WORK_PER_STEP_ON_GPU if gpu else _WORK_PER_STEP_ON_CPU
     stacks = []
     for group in groups.values():

@@ -1,7 +1,7 @@
 """Export to PyKEEN, and training by PyKEEN itself for the models that egolink does not have."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from pykeen.models import ERModel, Model, model_resolver
 from pykeen.training import SLCWATrainingLoop
+from pykeen.training.callbacks import TrainingCallback
 from pykeen.triples import CoreTriplesFactory
 from pykeen.utils import NoRandomSeedNecessary, set_random_seed
 
@@ -35,39 +36,45 @@ def untrained(factory: CoreTriplesFactory, training: Training) -> Model:
     return model_resolver.make(training.model, size, triples_factory=factory, random_seed=NoRandomSeedNecessary)
 
 
-def train_by_pykeen(fit: Fit, device: torch.device) -> State:
-    """The finished fit, by PyKEEN's own sLCWA loop with filtered negatives."""
+def run_loop(fit: Fit, device: torch.device, callbacks: Sequence[TrainingCallback] = ()) -> Model:
+    """Train with PyKEEN's own sLCWA loop and filtered negatives."""
     training = fit.training
     factory = triples_factory(fit.graph, training)
+    with _own_random_state(int(fit.random(0).integers(2**32))):
+        model = untrained(factory, training).to(device)
+        loop = SLCWATrainingLoop(
+            model=model,
+            triples_factory=factory,
+            optimizer="adam",
+            optimizer_kwargs={"lr": training.learning_rate},
+            negative_sampler={"uniform": "basic", "bernoulli": "bernoulli"}[training.sampler],
+            negative_sampler_kwargs={"filtered": True},
+            automatic_memory_optimization=False,
+        )
+        loop.train(
+            factory,
+            num_epochs=training.epochs,
+            batch_size=min(training.batch_size, factory.num_triples),
+            use_tqdm=False,
+            callbacks=list(callbacks),
+            pin_memory=device.type == "cuda",
+        )
+    return model.eval()
+
+
+def train_by_pykeen(fit: Fit, device: torch.device) -> State:
     try:
-        with _own_random_state(int(fit.random(0).integers(2**32))):
-            model = untrained(factory, training).to(device)
-            loop = SLCWATrainingLoop(
-                model=model,
-                triples_factory=factory,
-                optimizer="adam",
-                optimizer_kwargs={"lr": training.learning_rate},
-                negative_sampler={"uniform": "basic", "bernoulli": "bernoulli"}[training.sampler],
-                negative_sampler_kwargs={"filtered": True},
-                automatic_memory_optimization=False,
-            )
-            loop.train(
-                factory,
-                num_epochs=training.epochs,
-                batch_size=min(training.batch_size, factory.num_triples),
-                use_tqdm=False,
-                pin_memory=device.type == "cuda",
-            )
+        model = run_loop(fit, device)
     except (AssertionError, RuntimeError, ValueError) as error:
         raise EgolinkError(
-            f"PyKEEN could not train {training.model}: {error}. Try other dimensions, or another model."
+            f"PyKEEN could not train {fit.training.model}: {error}. Try other dimensions, or another model."
         ) from error
-    assert isinstance(model, ERModel)
-    return State(fit, fit.steps, _arrays(model.eval(), fit.graph))
+    return State(fit, fit.steps, _arrays(model, fit.graph))
 
 
 @torch.no_grad()
-def _arrays(model: ERModel, graph: Graph) -> Arrays:  # type: ignore[type-arg]
+def _arrays(model: Model, graph: Graph) -> Arrays:
+    assert isinstance(model, ERModel)
     vectors = model.entity_representations[0]()
     tensors = {_STATE + name: tensor for name, tensor in model.state_dict().items()}
     tensors["entity"] = torch.view_as_real(vectors) if vectors.is_complex() else vectors

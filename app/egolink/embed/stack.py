@@ -14,11 +14,14 @@ from egolink.embed.fit import Fit, State
 from egolink.embed.models.base import Model
 from egolink.embed.models.catalogue import make_model
 from egolink.embed.objective import batch_loss
+from egolink.embed.settings import FAST_MODELS
 
 
 def stack_key(fit: Fit) -> Hashable:
     """Fits with equal keys can share a stack."""
     training = fit.training
+    if training.model not in FAST_MODELS or not make_model(training.model, training.dimensions).stackable:
+        return object()
     return training.model, training.dimensions, training.learning_rate, slots_per_batch(fit), len(fit.graph.relations)
 
 

@@ -43,6 +43,11 @@ class Model(ABC):
         self.dimensions = dimensions or self.default_dimensions
         self.tables = self.declare(self.dimensions)
 
+    @property
+    def stackable(self) -> bool:
+        """Whether a fit's numbers stay the same, to the last bit, beside other fits."""
+        return True
+
     @abstractmethod
     def declare(self, dimensions: int) -> list[Table]:
         """The tables, in PyKEEN's order."""

@@ -13,6 +13,7 @@ from egolink.embed.models.tables import (
     phases,
     torch_xavier_normal,
     torch_xavier_uniform,
+    transposed,
     unit_uniform,
     xavier_normal,
     xavier_uniform,
@@ -113,22 +114,25 @@ class TransR(Model):
 
 
 class SE(Model):
-    """Structured embedding: -‖M₁ h - M₂ t‖₁ (Bordes et al., 2011)."""
+    """Structured embedding: -‖h M₁ - t M₂‖₁ (Bordes et al., 2011)."""
 
     has_matrices = True
 
     def declare(self, dimensions: int) -> list[Table]:
         return [
             Table("entity", "entity", (dimensions,), xavier_uniform, on_unit_sphere),
-            Table("head_projection", "relation", (dimensions, dimensions), unit_uniform),
-            Table("tail_projection", "relation", (dimensions, dimensions), unit_uniform),
+            Table("head_projection", "relation", (dimensions, dimensions), transposed(unit_uniform)),
+            Table("tail_projection", "relation", (dimensions, dimensions), transposed(unit_uniform)),
         ]
 
     def score(self, h: Parts, r: Parts, t: Parts, weights: Weights) -> Tensor:
-        return -norm(project(h[0], r[0].squeeze(1).mT) - project(t[0], r[1].squeeze(1).mT), 1)
+        return -norm(project(h[0], r[0].squeeze(1)) - project(t[0], r[1].squeeze(1)), 1)
 
     def invert(self, r: Parts) -> Parts:
         return r[1], r[0]
+
+    def in_pykeen_layout(self, table: Tensor) -> Tensor:
+        return table.mT if table.dim() == 3 else table
 
 
 class RotatE(Model):

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from egolink.embed.models.base import Model, Parts, Weights
-from egolink.embed.models.kernels import dot, project
+from egolink.embed.models.kernels import CACHE_LINE, dot, project
 from egolink.embed.models.tables import Table, linear_layer, uniform, zeros
 
 
@@ -15,6 +15,10 @@ class ERMLP(Model):
 
     default_dimensions = 64
     invertible = False
+
+    @property
+    def stackable(self) -> bool:
+        return self.dimensions % CACHE_LINE == 0
 
     def declare(self, dimensions: int) -> list[Table]:
         return [
@@ -33,8 +37,10 @@ class ERMLP(Model):
 
     def score(self, h: Parts, r: Parts, t: Parts, weights: Weights) -> Tensor:
         head, relation, tail = torch.broadcast_tensors(h[0], r[0], t[0])
-        by_fit = (*head.shape[:-3], len(weights["hidden"]), -1, self.dimensions)
-        for_head, _, for_tail = weights["hidden"].mT.chunk(3, dim=1)
-        hidden = project(head.reshape(by_fit), for_head) + project(tail.reshape(by_fit), for_tail)
-        scores = dot((hidden + relation.reshape(by_fit)).relu(), weights["output"]) + weights["output_bias"]
-        return scores.reshape(head.shape[:-1])
+        copies = math.prod(head.shape[:-3])
+        layer, output, bias = (torch.cat([weights[name]] * copies) for name in ("hidden", "output", "output_bias"))
+        for_head, _, for_tail = layer.mT.chunk(3, dim=1)
+        by_fit = (len(layer), -1, self.dimensions)
+        hidden = relation.reshape(by_fit).baddbmm(head.reshape(by_fit), for_head)
+        hidden = hidden.baddbmm_(tail.reshape(by_fit), for_tail).relu_()
+        return (dot(hidden, output) + bias).reshape(head.shape[:-1])

@@ -7,6 +7,8 @@ from torch import Tensor
 from torch.autograd import Function
 
 TINY = 1e-12
+CACHE_LINE = 16
+"""In numbers. BLAS rounds a product by where in a line its matrices start, so stacking must not move that."""
 
 
 def dot(a: Tensor, b: Tensor) -> Tensor:
@@ -25,7 +27,8 @@ def clamp_norm(x: Tensor, p: int = 2) -> Tensor:
 
 def project(x: Tensor, matrices: Tensor) -> Tensor:
     """Multiply the row vectors in each block by that block's matrix."""
-    return torch.einsum("...bsd,bde->...bse", x, matrices)
+    by_block = x.movedim(-3, 0)
+    return (by_block.flatten(1, -2) @ matrices).unflatten(1, by_block.shape[1:-1]).movedim(0, -3)
 
 
 def hamilton(a: Tensor, b: Tensor) -> Tensor:

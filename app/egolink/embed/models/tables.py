@@ -67,6 +67,10 @@ def unit_normal(shape: tuple[int, ...], random: Generator) -> Tensor:
     return normalize(torch_xavier_normal(shape, random))
 
 
+def transposed(initialise: Initialiser) -> Initialiser:
+    return lambda shape, random: initialise(shape, random).mT.contiguous()
+
+
 def phases(shape: tuple[int, ...], random: Generator) -> Tensor:
     angles = 2 * math.pi * uniform(shape[:-1], random)
     return torch.stack([angles.cos(), angles.sin()], dim=-1)
