@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from itertools import chain
 
-from egolink.errors import InputError
-from egolink.graph.terms import Triple, iri, is_iri
+from egolink.errors import EgolinkError, InputError
+from egolink.graph.terms import Triple, iri
 from egolink.store.base import DEFAULT_GRAPH, Store
 from egolink.store.blank_nodes import name_blank_nodes
 from egolink.store.graphs import clear, count_triples, fill, has_datatype, read_graph, require_writable
@@ -42,12 +42,12 @@ def _check_name(graph: str) -> None:
 
 
 def _try_doubtful_terms(store: Store, graph: str, content: list[Triple]) -> None:
-    """Stores refuse some valid RDF, as Virtuoso does durations and very long IRIs. Find out while nothing is lost."""
+    """Stores refuse some valid RDF, as Virtuoso does durations and huge texts. Find out while nothing is lost."""
     doubtful = {triple[2] for triple in content if has_datatype(triple)}
-    terms = set(chain.from_iterable(content))
-    doubtful.add(max((term for term in terms if is_iri(term)), key=len))
-    doubtful.add(max(terms, key=len))
+    doubtful.add(max(chain.from_iterable(content), key=len))
     try:
         store.insert(graph, [(_TRIAL, _TRIAL, term) for term in sorted(doubtful)])
+    except EgolinkError as error:
+        raise EgolinkError(f"The store did not take the data, so <{graph}> was left as it was. {error}") from error
     finally:
         store.update(f"WITH <{graph}> DELETE {{ {_TRIAL} ?p ?o }} WHERE {{ {_TRIAL} ?p ?o }}")

@@ -51,7 +51,7 @@ def _integer(number: int) -> Term:
 def write_record(publication: Publication, inputs: Mapping[str, str]) -> list[Triple]:
     """The IRI of every subject starts with that of the slot, which is how a record is found and removed."""
     slot, run, agent = (iri(publication.graph + suffix) for suffix in ("", ":run", ":software"))
-    now = datetime.now(UTC).isoformat(timespec="seconds")
+    now = datetime.now(UTC).isoformat(timespec="milliseconds")
     record = [
         (slot, RDF_TYPE, _prov("Entity")),
         (slot, _own("formatVersion"), _integer(FORMAT_VERSION)),
