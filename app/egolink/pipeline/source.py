@@ -143,13 +143,14 @@ def read_names(project: Project, source: Source) -> dict[Term, list[str]]:
         variables, rows = read_solutions(source.store, query, source.graphs)
         for row in rows:
             found = dict(zip(variables, row, strict=True))
+            known = ranked[entity] if (entity := found["entity"]) else []
             for variable in ("name", "synonym"):
-                if (entity := found["entity"]) and (name := found.get(variable)):
+                if name := found.get(variable):
                     language = name.rpartition('"')[2]
                     foreign = language.startswith("@") and not language.startswith("@en")
-                    ranked[entity].append((variable == "synonym", foreign, text_of(name)))
+                    known.append((variable == "synonym", foreign, text_of(name)))
     return {entity: [text for *_, text in sorted(names)] for entity, names in ranked.items()}
 
 
 def wording_of(project: Project, names: dict[Term, list[str]]) -> Wording:
-    return Wording(project.settings.relations, {entity: known[0] for entity, known in names.items()})
+    return Wording(project.settings.relations, {entity: known[0] for entity, known in names.items() if known})

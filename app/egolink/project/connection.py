@@ -26,4 +26,7 @@ def connection(url: str, options: Options) -> Connection:
         "token": _secret("EGOLINK_ENDPOINT_TOKEN", options.endpoint_token_file),
         "update_token": _secret("EGOLINK_UPDATE_TOKEN", options.update_token_file),
     }
+    if not options.update_endpoint:
+        # A writer's secret left in the environment is not needed, so it is not at fault.
+        values = {name: value for name, value in values.items() if not name.startswith("update_")}
     return checked(Connection, values, "endpoint options")
