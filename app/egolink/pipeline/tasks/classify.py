@@ -24,12 +24,17 @@ logger = logging.getLogger(__name__)
 
 
 def train(job: Job, folder: Path) -> Summary:
-    examples = read_examples(job)
-    assessment, summary = _fit(job, examples, job.single_training(), folder)
-    return summary
+    from egolink.pipeline.reporting import report_line, run_report
+
+    examples, training = read_examples(job), job.single_training()
+    assessment, predictions = _fit(job, examples, training, folder)
+    with job.stopwatch.stage("report"):
+        run_report(job, examples, training, assessment).write(folder)
+    delivered = _deliver(job, predictions, assessment.model, folder, job.source.synthetic)
+    return [assessment.message, *delivered, report_line(job)]
 
 
-def _fit(job: Job, examples: Examples, training: Training, folder: Path) -> tuple[Assessment, Summary]:
+def _fit(job: Job, examples: Examples, training: Training, folder: Path) -> tuple[Assessment, Predictions]:
     from egolink.evaluate.classification import assess
 
     basic, enriched = basic_and_enriched(job)
@@ -52,7 +57,7 @@ def _fit(job: Job, examples: Examples, training: Training, folder: Path) -> tupl
         model.save(model_folder)
     with job.stopwatch.stage("predict"):
         predictions = model.predict(enriched, examples.unlabelled) if model else _none(examples)
-    return assessment, [assessment.message, *_deliver(job, predictions, model, folder, job.source.synthetic)]
+    return assessment, predictions
 
 
 def predict(job: Job, model_folder: Path, folder: Path) -> Summary:

@@ -1,0 +1,116 @@
+"""Figures of a cross-validation. Curves pass through pools of entities, never through single ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+from numpy.typing import NDArray
+from scipy.stats import binomtest
+
+from egolink.evaluate.assessment import Validation
+from egolink.evaluate.significance import interval
+from egolink.predict.predictions import Floats
+from egolink.report.charts import BLUE, CHANCE_LINE, COLOURS, GREY, INK, MARKERS, NARROW, ORANGE, PALE, Chart, drawing
+from egolink.report.disclosure import MIN_COUNT, Table, pooled_starts
+from egolink.report.page import plural, readable
+
+_ROC_BINS = 40
+_CALIBRATION_BINS = 8
+
+
+class _Pools(NamedTuple):
+    """Entities of similar score, lowest first."""
+
+    scores: Floats
+    counts: Table
+    """A row for each pool: its negatives and its positives."""
+
+
+def validation_charts(validation: Validation, class_counts: dict[str, int], entity: str) -> list[Chart]:
+    names, counts = [readable(name) for name in class_counts], list(class_counts.values())
+    largest = sorted(np.argsort(counts, kind="stable")[-len(COLOURS) :].tolist())
+    classes = {names[at]: at for at in ([1] if len(names) == 2 else largest) if counts[at] >= MIN_COUNT}
+    charts = [_aucs(validation), _roc(validation, classes, entity), _calibration(validation, classes, entity)]
+    return [chart for chart in charts if chart]
+
+
+def _aucs(validation: Validation) -> Chart:
+    results = [validation.predictor, *validation.controls, *validation.baselines]
+    colours = [BLUE] + [ORANGE] * len(validation.controls) + [GREY] * len(validation.baselines)
+    low, high = interval(validation.chance_aucs)
+    with drawing(NARROW, 0.85 + 0.37 * len(results)) as (figure, (axes,)):
+        axes.axvspan(low, high, color=PALE, linewidth=0, zorder=0)
+        axes.axvline(0.5, **CHANCE_LINE)
+        axes.text(0.5, 1.01, "chance", transform=axes.get_xaxis_transform(), ha="center", va="bottom", color=GREY)
+        for row, (result, colour) in enumerate(zip(results, colours, strict=True)):
+            axes.plot([result.low, result.high], [row, row], color=colour, linewidth=2)
+            axes.plot(result.auc, row, "o", color=colour, markersize=6)
+            place = {"transform": axes.get_yaxis_transform(), "va": "bottom", "weight": "normal" if row else "bold"}
+            axes.text(0, row - 0.17, result.title, color=INK, **place)  # type: ignore[arg-type]
+            axes.text(1, row - 0.17, f"{result.auc:.2f}", ha="right", **place)  # type: ignore[arg-type]
+        left = min(low, *(result.low for result in results)) - 0.03
+        axes.set(xlim=(min(left, 0.4), 1), ylim=(len(results) - 0.6, -0.75), yticks=[], xlabel="AUC")
+        axes.spines.left.set_visible(False)
+    caption = (
+        "Further right is better. Lines are 95% intervals. "
+        "The shaded band holds 95% of the results that shuffled outcomes give."
+    )
+    return Chart("auc", "The model beside chance and simpler rivals", caption, figure)
+
+
+def _roc(validation: Validation, classes: dict[str, int], entity: str) -> Chart | None:
+    labels, own = validation.labels, validation.predictor
+    if binary := own.scores.shape[1] == 2:
+        results = [own, *validation.controls]
+        curves = {each.title: _pools(labels == 1, each.scores[:, 1] - each.scores[:, 0], _ROC_BINS) for each in results}
+    else:
+        curves = {name: _pools(labels == at, own.scores[:, at], _ROC_BINS) for name, at in classes.items()}
+    if not (drawn := {name: pools for name, pools in curves.items() if pools}):
+        return None
+    with drawing(NARROW, 3.4) as (figure, (axes,)):
+        for at, (name, pools) in enumerate(drawn.items()):
+            reached = np.vstack([[0, 0], pools.counts[::-1].cumsum(axis=0)]) / pools.counts.sum(axis=0)
+            axes.plot(*reached.T, color=COLOURS[at], marker=MARKERS[at], markersize=2.5, label=name, zorder=9 - at)
+        sought = f"“{next(iter(classes))}”" if binary else "The class’s own"
+        _unit_square(axes, "Chance", f"Other {plural(entity)} flagged by mistake", f"{sought} {plural(entity)} found")
+    caption = "Each point is a threshold for flagging. The nearer a curve comes to the top left corner, the better."
+    return Chart("roc", "Cases found against false alarms (ROC)", caption, figure)
+
+
+def _calibration(validation: Validation, classes: dict[str, int], entity: str) -> Chart | None:
+    labels, probabilities = validation.labels, validation.probabilities
+    curves = {name: _pools(labels == at, probabilities[:, at], _CALIBRATION_BINS) for name, at in classes.items()}
+    if not (drawn := {name: pools for name, pools in curves.items() if pools}):
+        return None
+    with drawing(NARROW, 3.4) as (figure, (axes,)):
+        for at, (name, pools) in enumerate(drawn.items()):
+            sizes, found = pools.counts.sum(axis=1), pools.counts[:, 1]
+            ends = [binomtest(*pair).proportion_ci(method="wilson") for pair in zip(found, sizes, strict=True)]
+            axes.vlines(pools.scores, *np.transpose(ends), color=COLOURS[at], linewidth=1, alpha=0.6)
+            axes.plot(pools.scores, found / sizes, color=COLOURS[at], marker=MARKERS[at], linewidth=1, label=name)
+        _unit_square(axes, "Perfect", "Probability that the model gave", "How often it came true")
+    caption = (
+        f"Each point pools {plural(entity)} with similar predictions; its bar is a 95% interval. "
+        "Near the diagonal, a probability can be taken at face value."
+    )
+    return Chart("calibration", "Predicted against observed (calibration)", caption, figure)
+
+
+def _pools(positive: NDArray[np.bool_], scores: Floats, bins: int) -> _Pools | None:
+    """None if the entities are too few for two pools."""
+    found = np.searchsorted(np.quantile(scores, np.arange(1, bins) / bins), scores)
+    counts = np.bincount(2 * found + positive, minlength=2 * bins).reshape(bins, 2)
+    if len(starts := pooled_starts(counts)) < 2:
+        return None
+    pooled = np.add.reduceat(counts, starts)
+    return _Pools(np.add.reduceat(np.bincount(found, scores, bins), starts) / pooled.sum(axis=1), pooled)
+
+
+def _unit_square(axes: Axes, diagonal: str, across: str, up: str) -> None:
+    axes.plot([0, 1], [0, 1], label=diagonal, **CHANCE_LINE)
+    axes.set(xlim=(0, 1.01), ylim=(0, 1.01), xlabel=across, ylabel=up)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    axes.grid()
+    axes.legend(loc="lower right")
