@@ -41,8 +41,8 @@ class Site:
     def published(self, project="treatments"):
         return {(graph, *triple) for graph in project_graphs(project) for triple in read_graph(self.store, graph)}
 
-    def job(self, project):
-        return Job(project, project.options(), Source(self.store, (SOURCE,), "the endpoint"), Stopwatch())
+    def job(self, project, graph=SOURCE):
+        return Job(project, project.options(), Source(self.store, (graph,), "the endpoint"), Stopwatch())
 
 
 SERVERS = {
@@ -131,6 +131,17 @@ def test_a_second_run_changes_nothing_and_a_lost_drug_withdraws_its_deduction(si
     assert not any("urn:egolink:deduced:" in predicate for _, _, predicate, _ in site.published())
     site("unpublish")
     assert site.published() == set()
+
+
+@only_one_server
+def test_the_default_graph_does_not_pass_deductions_off_as_documented(site, chain):
+    site.server.load(SOURCE, chain().read_text())
+    site("deduce", graph="default")
+    named, default = (site.job(Project.load("treatments"), graph) for graph in (SOURCE, "default"))
+    for part in ("basic_triples", "enriched_triples"):
+        assert spelt(default.deduction.terms, getattr(default, part)) == spelt(
+            named.deduction.terms, getattr(named, part)
+        )
 
 
 @only_one_server

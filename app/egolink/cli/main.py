@@ -99,7 +99,9 @@ def explain(about: tuple[str, ...], as_data: bool, limit: int, **given: Any) -> 
         _say([json.dumps([as_json(proof) for proof in proofs], indent=2, ensure_ascii=False)])
     else:
         _say(f"{as_text(proof)}\n" for proof in proofs)
-    count = f"Proved {len(proofs):,} of the {matches:,} deduced facts that match." if matches else "No deduction matches."
+    count = (
+        f"Proved {len(proofs):,} of the {matches:,} deduced facts that match." if matches else "No deduction matches."
+    )
     click.echo(f"{count} {SYNTHETIC_NOTICE}" if synthetic else count, err=True)
 
 

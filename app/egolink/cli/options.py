@@ -23,7 +23,9 @@ def _switch(name: str, description: str) -> Callable[[Command], Command]:
     return _option(f"--{name}/--no-{name}", description)
 
 
-PROJECT = [_option("-p --project", "A project's folder, or a shipped project's name.  [default: treatments]", "PROJECT")]
+PROJECT = [
+    _option("-p --project", "A project's folder, or a shipped project's name.  [default: treatments]", "PROJECT")
+]
 OUT = [_option("--out", "The output folder.  [default: out]", "DIR")]
 DATA = [_option("--data", "An RDF file, table, folder or https URL. Repeatable.", "[NAME=]FILE", multiple=True)]
 ENDPOINT = [

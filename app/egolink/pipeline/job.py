@@ -10,7 +10,7 @@ from egolink import progress
 from egolink.embed.settings import Training
 from egolink.errors import InputError
 from egolink.graph.dictionary import Rows
-from egolink.graph.rows import union
+from egolink.graph.rows import difference, union
 from egolink.graph.terms import Triple
 from egolink.pipeline.deduction import Deduction, deduce_from
 from egolink.pipeline.publication import deduced_triples
@@ -18,9 +18,9 @@ from egolink.pipeline.record import Stopwatch, describe_run, facts_hash, file_ha
 from egolink.pipeline.source import Source, open_source, source_of
 from egolink.project.model import Project
 from egolink.project.options import Options, checked
-from egolink.store.base import Store
+from egolink.store.base import DEFAULT_GRAPH, Store
 from egolink.store.extract import read_triples
-from egolink.store.layout import Kind
+from egolink.store.layout import Kind, Layout
 from egolink.store.provenance import Provenance
 from egolink.store.publishing import Publisher, content_id
 
@@ -59,7 +59,12 @@ class Job:
     @cached_property
     def basic_triples(self) -> Rows:
         """The training graph without deductions."""
-        triples = self._training_triples(self.source.store, self.source.graphs)
+        store, graphs = self.source.store, self.source.graphs
+        triples = self._training_triples(store, graphs)
+        if DEFAULT_GRAPH in graphs:
+            # Many stores put every graph into their default graph, and so our own deductions too.
+            slots = Layout(self.project.name, "deductions").slots
+            triples = difference(triples, self._training_triples(store, slots))
         if not len(triples):
             names = " and ".join(query.name for query in self.project.queries("graph"))
             raise InputError(f"{names} gave no triples from {self.source.description}, so nothing can be trained.")
@@ -67,20 +72,29 @@ class Job:
 
     @cached_property
     def enriched_triples(self) -> Rows:
-        """The training graph, read from the updated store if that holds exactly this run's deductions."""
+        """The training graph with this run's deductions."""
         if not self.deduced_triples:
             return self.basic_triples
+        triples = self._from_updated_store()
+        if triples is None:
+            local = source_of(self.deduced_triples)
+            triples = union(self.basic_triples, self._training_triples(local.store, local.graphs))
+        if not len(difference(triples, self.basic_triples)):
+            logger.warning("The training graph gains nothing from the deductions. Let its query match their triples.")
+        return triples
+
+    def _from_updated_store(self) -> Rows | None:
         publisher = self.publisher("deductions")
-        publication = publisher.current()
-        if publication and publication.id == self.deductions_id:
+        # An endpoint cannot be asked for its default graph and a named one at once.
+        if DEFAULT_GRAPH in self.source.graphs or not (publication := publisher.current()):
+            return None
+        if publication.id == self.deductions_id:
             triples = self._training_triples(self.source.store, (*self.source.graphs, publication.graph))
             # Another run may have switched slots during the read.
             if publisher.current() == publication:
                 return triples
-        if publication:
-            logger.warning("The published deductions differ from this run's, so training uses this run's own.")
-        local = source_of(self.deduced_triples)
-        return union(self.basic_triples, self._training_triples(local.store, local.graphs))
+        logger.warning("The published deductions differ from this run's, so training uses this run's own.")
+        return None
 
     def _training_triples(self, store: Store, graphs: tuple[str, ...]) -> Rows:
         terms, queries = self.deduction.terms, self.project.required_queries("graph")

@@ -29,7 +29,9 @@ def write_predictions(
             text_of(subject),
             predicted if scored else "",
             *probabilities,
-            " ".join([standing if scored else "no_facts"] + ["unseen_members"] * bool(unseen) + ["synthetic"] * synthetic),
+            " ".join(
+                [standing if scored else "no_facts"] + ["unseen_members"] * bool(unseen) + ["synthetic"] * synthetic
+            ),
         ]
         for subject, predicted, probabilities, scored, unseen in zip(
             predictions.subjects,

@@ -29,7 +29,12 @@ def read_training_run(project: Project, model_folder: Path) -> dict[str, Any]:
         raise InputError(f"{model_folder} holds no saved model. Run `egolink run` first, or name its folder.")
     run = read_run(model_folder)
     now = project.settings.model_dump(mode="json")
-    for section, key in (("target", "task"), ("target", "property"), ("predictor", "documented"), ("predictor", "deduced")):
+    for section, key in (
+        ("target", "task"),
+        ("target", "property"),
+        ("predictor", "documented"),
+        ("predictor", "deduced"),
+    ):
         if (trained := run["settings"][section].get(key)) != now[section].get(key):
             raise InputError(
                 f"{model_folder} was trained with {section}.{key} = {trained}, which {project.settings_file} "

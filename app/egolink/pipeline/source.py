@@ -133,7 +133,9 @@ def _load_files(project: Project, source: Source, store: EmbeddedStore, files: l
     if tables:
         store.insert(LOADED_GRAPH, tables_to_triples(tables, project.tables, read_names(project, source)))
     for number, (_, path) in enumerate(files, 1):
-        source.file_hashes[f"{path.name} ({number})" if path.name in source.file_hashes else path.name] = sha256_of(path)
+        source.file_hashes[f"{path.name} ({number})" if path.name in source.file_hashes else path.name] = sha256_of(
+            path
+        )
 
 
 def read_names(project: Project, source: Source) -> dict[Term, list[str]]:
