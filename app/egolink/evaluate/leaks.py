@@ -88,7 +88,8 @@ def _give_away(pairs: Rows, examples: Examples, groups: Ids) -> str | None:
 
     by_set = _table(_value_sets(pairs, len(groups))[holders], holders, examples, groups)
     common = by_set.sum(axis=1) >= MIN_GROUPS
-    if 2 * by_set[common].sum() >= by_set.sum():
+    # An outcome has few values, which cover most of those that have it.
+    if common.sum() ** 2 <= by_set.sum() <= 2 * by_set[common].sum():
         if _determines(by_set[common], shares):
             return f"its values tell the class of nearly all {len(holders):,} that have it"
         if _determines(by_set.T, by_set.sum(axis=1) / by_set.sum()):

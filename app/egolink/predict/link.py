@@ -50,6 +50,7 @@ class LinkPredictor:
     graphs: Mapping[str, Knowledge]
     examples: Examples
     folds: Ids
+    """All zero if nothing is held out."""
     target: Target
     training: Training
     seed: int

@@ -22,7 +22,7 @@ Verdict = Literal["better_than_chance", "no_evidence"]
 
 REASONS = 5
 MIN_STRENGTH = 0.01
-_SUBJECTS_AT_ONCE = 500
+_SCORES_AT_ONCE = 1000
 _SCORERS: dict[str, type[Scorer]] = {EgoScorer.name: EgoScorer, LinkScorer.name: LinkScorer}
 
 
@@ -48,8 +48,9 @@ class Model:
         reasons: list[list[Reason]] = []
         similar: list[list[Similar]] = []
         unseen: list[list[Term]] = []
-        for start in range(0, len(asked), _SUBJECTS_AT_ONCE):
-            batch = slice(start, start + _SUBJECTS_AT_ONCE)
+        size = _SCORES_AT_ONCE // len(self.classes)
+        for start in range(0, len(asked), size):
+            batch = slice(start, start + size)
             views = knowledge.views(subjects[batch])
             scores = self.scorer.score(knowledge, subjects[batch], views)
             probabilities[batch], scored[batch] = self.calibration.probabilities(scores.values), scores.scored

@@ -8,8 +8,10 @@ Gibbs sampling", 1993). All of it works on X'X, so a fit costs the same for any 
 permuted labels share the decompositions.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +23,14 @@ from egolink.predict.predictions import Floats
 
 Columns = NDArray[np.intp]
 
-# Features run from 0 to 1, so this expects a selected one to move a class's probability by about a quarter.
-EFFECT_RIDGE = 3.0
+# Features run from 0 to 1, so this expects a selected one to move a class's probability by about a fifth.
+EFFECT_RIDGE = 5.0
 RIDGES = 4.0 * 2.0 ** np.array([0, 1, 2, 3, 4, 5, 6, 7, 9, 12])
 MAX_SELECTED = 24
-SWEEPS = 6
+SPARE_SLOTS = 4
+DRAWS = 40
+CLEAR_EVIDENCE = 0.25
+"""A column is selected greedily if the chance that none belongs is below this."""
 _ROWS_AT_ONCE = 4096
 
 
@@ -120,54 +125,65 @@ class _Solver:
         return weights
 
     def _average(self, target: _Target) -> Floats:
-        """Select greedily while a column is likelier than none, then redraw each choice given the others."""
-        steps: dict[tuple[int, ...], _Step] = {}
-
-        def step(selected: Sequence[int]) -> _Step:
-            key = tuple(sorted(selected))
-            if key not in steps:
-                steps[key] = self._step(target, list(key))
-            return steps[key]
-
+        """Select greedily while the evidence is clear, then redraw the setting and each choice given the others."""
+        settings = cache(partial(self._settings, target))
+        step = cache(partial(self._step, target))
         none = len(self.means)
-        selected: list[int] = []
-        while len(selected) < MAX_SELECTED and (chances := step(selected).chances)[none] < 0.25:
-            selected.append(int(chances[:none].argmax()))
-        if not selected:
-            return self._weights(target, [step(selected)])
-        random = np.random.default_rng(0)
-        slots, visited = [*selected, none], []
-        for slot in list(range(len(slots))) * SWEEPS:
-            visited.append(step([each for at, each in enumerate(slots) if at != slot and each != none]))
-            slots[slot] = int(np.searchsorted(visited[-1].chances[:none].cumsum(), random.random()))
-        return self._weights(target, visited[len(slots) :])
 
-    def _step(self, target: _Target, selected: list[int]) -> _Step:
-        count = len(selected)
+        def chosen(slots: Iterable[int]) -> tuple[int, ...]:
+            return tuple(sorted(set(slots) - {none}))
+
+        slots: list[int] = []
+        while len(slots) < MAX_SELECTED:
+            last = step(chosen(slots), int(settings(chosen(slots)).argmax()))
+            if last.chances[none] > CLEAR_EVIDENCE:
+                break
+            slots.append(int(last.chances[:none].argmax()))
+        if not slots:
+            return self._weights(target, [last])
+
+        random = np.random.default_rng(0)
+        slots += [none] * SPARE_SLOTS
+        visited = []
+        for slot in islice(cycle(range(len(slots))), DRAWS):
+            setting = _draw(settings(chosen(slots)), random)
+            slots[slot] = none
+            visited.append(step(chosen(slots), setting))
+            slots[slot] = _draw(visited[-1].chances, random)
+        return self._weights(target, visited)
+
+    def _products(self, target: _Target, selected: list[int]) -> tuple[Floats, Floats, Floats]:
+        """[X_S, y] times X, times the backgrounds' axes, and times itself with the prior added."""
         cross = np.array([*map(self._gram_row, selected), target.cross])
         projected = np.column_stack([self._projection[:, selected], target.projected])
-        # Products of [X_S, y] with itself, less what each setting's background explains.
         products = np.column_stack([cross[:, selected], [*target.cross[selected], target.square]])
-        products[range(count), range(count)] += EFFECT_RIDGE
-        pairs = (projected[:, :, None] * projected[:, None, :]).reshape(len(projected), (count + 1) ** 2)
-        products = products - (self._shrinkage @ pairs).reshape(-1, count + 1, count + 1)
-        pivots = np.diagonal(np.linalg.cholesky(products), axis1=1, axis2=2) ** 2
-        misfit = self._complexity + np.log(pivots[:, :count]).sum(axis=1) + (self._rows - 1) * np.log(pivots[:, count])
-        setting = int(misfit.argmin())
+        return cross, projected, products + np.diag([EFFECT_RIDGE] * len(selected) + [0])
 
-        span = self._spans[setting // len(RIDGES)]
-        cross -= (projected[span].T * self._shrinkage[setting, span]) @ self._projection[span]
-        solved = np.linalg.inv(products[setting, :count, :count]) @ cross[:count]
-        fit = cross[count] - products[setting, count, :count] @ solved
-        spread = (self._unexplained[setting] - (solved * cross[:count]).sum(axis=0)).clip(0) + EFFECT_RIDGE
-        explained = (fit**2 / spread / pivots[setting, count]).clip(0, 1 - 1e-9)
+    def _settings(self, target: _Target, selected: tuple[int, ...]) -> Floats:
+        """Each setting's posterior probability."""
+        _, projected, products = self._products(target, list(selected))
+        pairs = (projected[:, :, None] * projected[:, None, :]).reshape(len(projected), products.size)
+        unexplained = products - (self._shrinkage @ pairs).reshape(-1, *products.shape)
+        logs = np.log(np.diagonal(np.linalg.cholesky(unexplained), axis1=1, axis2=2))
+        return _normalised(-self._complexity / 2 - logs[:, :-1].sum(axis=1) - (self._rows - 1) * logs[:, -1])
+
+    def _step(self, target: _Target, others: tuple[int, ...], setting: int) -> _Step:
+        selected, span = list(others), self._spans[setting // len(RIDGES)]
+        cross, projected, products = self._products(target, selected)
+        shrunk = projected[span].T * self._shrinkage[setting, span]
+        cross -= shrunk @ self._projection[span]
+        products -= shrunk @ projected[span]
+
+        inverse = np.linalg.inv(products[:-1, :-1])
+        alone, solved = inverse @ products[-1, :-1], inverse @ cross[:-1]
+        fit = cross[-1] - alone @ cross[:-1]
+        spread = (self._unexplained[setting] - (solved * cross[:-1]).sum(axis=0)).clip(0) + EFFECT_RIDGE
+        explained = (fit**2 / spread / (products[-1, -1] - alone @ products[-1, :-1])).clip(0, 1 - 1e-9)
         evidence = self._log_odds - (np.log(spread / EFFECT_RIDGE) + (self._rows - 1) * np.log1p(-explained)) / 2
         evidence[selected] = -np.inf
-        chances = np.exp(np.append(evidence, 0) - evidence.max(initial=0))
-        chances /= chances.sum()
+        chances = _normalised(np.append(evidence, 0))
 
         effects = chances[:-1] * fit / spread
-        alone = np.linalg.solve(products[setting, :count, :count], products[setting, count, :count])
         effects[selected] = alone - solved @ effects
         return _Step(chances, effects, setting)
 
@@ -184,3 +200,12 @@ class _Solver:
                 left * self._shrinkage[setting, span]
             )
         return weights / len(steps)
+
+
+def _normalised(logs: Floats) -> Floats:
+    weights = np.exp(logs - logs.max())
+    return weights / weights.sum()
+
+
+def _draw(chances: Floats, random: np.random.Generator) -> int:
+    return int(np.searchsorted(chances[:-1].cumsum(), random.random()))
