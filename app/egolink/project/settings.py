@@ -6,6 +6,7 @@ from egolink.embed.settings import Training
 from egolink.graph.wording import RelationSpec, Section
 from egolink.predict.settings import PredictorSettings, Target
 from egolink.project.options import Options
+from egolink.project.service_settings import ServiceSettings
 
 
 class Rules(Section):
@@ -25,3 +26,4 @@ class Settings(Options):
     target: Target
     predictor: PredictorSettings = PredictorSettings()
     embedding: Training = Training()
+    service: ServiceSettings | None = None
