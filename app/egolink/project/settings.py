@@ -2,6 +2,9 @@
 
 from typing import Literal
 
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
+
+from egolink.embed.large.settings import RankTarget, RankTraining
 from egolink.embed.settings import Training
 from egolink.graph.wording import RelationSpec, Section
 from egolink.predict.settings import PredictorSettings, Target
@@ -23,7 +26,19 @@ class Settings(Options):
 
     rules: Rules | None = None
     relations: dict[str, RelationSpec] = {}
-    target: Target
+    target: Target | RankTarget
     predictor: PredictorSettings = PredictorSettings()
-    embedding: Training = Training()
+    embedding: SerializeAsAny[Training] = Field(default={}, validate_default=True)
+
+    @field_validator("target", mode="before")
+    @classmethod
+    def _target_of_its_task(cls, table: object) -> Target | RankTarget:
+        ranks = isinstance(table, dict) and table.get("task") == "rank"
+        return (RankTarget if ranks else Target).model_validate(table)
+
+    @field_validator("embedding", mode="before")
+    @classmethod
+    def _training_for_the_task(cls, table: object, info: ValidationInfo) -> Training:
+        return (RankTraining if isinstance(info.data.get("target"), RankTarget) else Training).model_validate(table)
+
     service: ServiceSettings | None = None

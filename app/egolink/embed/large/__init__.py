@@ -1,0 +1,1 @@
+"""Link prediction on one large graph: a softmax over all entities, or over a sample that a batch shares."""

@@ -1,0 +1,131 @@
+"""Train one model on one graph until its validation MRR stops improving."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from torch import Tensor
+
+from egolink import progress
+from egolink.embed.checkpoints import Checkpoints
+from egolink.embed.device import best_device
+from egolink.embed.embedding import Arrays
+from egolink.embed.fit import Fit, State
+from egolink.embed.large.batches import Batches
+from egolink.embed.large.defaults import completed
+from egolink.embed.large.learner import Learner, initial_weights
+from egolink.embed.large.questions import Answers, both_ways
+from egolink.embed.large.ranker import Ranker
+from egolink.embed.large.ranks import filtered_ranks
+from egolink.embed.large.scoring import score_in_chunks
+from egolink.embed.large.settings import RankTraining
+from egolink.embed.models.catalogue import make_model
+from egolink.errors import EgolinkError
+from egolink.graph.dictionary import Rows
+from egolink.graph.triples import Graph
+
+logger = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_CHECKPOINTS = 30
+_MOST_VALIDATION_LINKS = 2000
+_BEST, _HISTORY = "best/", "history"
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    ranker: Ranker
+    """As it was after the best epoch."""
+    training: RankTraining
+    history: list[float]
+    """The validation MRR after each epoch."""
+
+    @property
+    def valid_mrr(self) -> float:
+        return max(self.history)
+
+    @property
+    def best_epoch(self) -> int:
+        return int(np.argmax(self.history)) + 1
+
+
+def train(graph: Graph, valid: Rows, training: RankTraining, seed: int, *, checkpoints: Path | None = None) -> Trained:
+    """`valid` are links between the graph's entities that it lacks. With `checkpoints`, a later call goes on."""
+    run = Run(graph, valid, training, seed, checkpoints)
+    if run.history:
+        logger.info("Resumed %s after epoch %d from %s.", training.model, len(run.history), checkpoints)
+    if run.device.type == "cuda":
+        logger.info("Training %s with CUDA.", training.model)
+    else:
+        logger.info("No CUDA GPU was found, so %s trains on the CPU.", training.model)
+    steps = (training.epochs - len(run.history)) * run.batches.per_epoch
+    with progress.task(f"Training {training.model}, unless it stops early", steps) as advance:
+        while not run.finished:
+            for _ in run.epoch():
+                advance(1)
+            run.validate()
+    return run.result()
+
+
+class Run:
+    """A fit in progress. It is never given the test links."""
+
+    def __init__(
+        self, graph: Graph, valid: Rows, training: RankTraining, seed: int, checkpoints: Path | None = None
+    ) -> None:
+        self._training = training = completed(training, graph)
+        self._fit = fit = Fit(graph, training, seed)
+        self._model = make_model(training.model, training.dimensions)
+        self.device, self.batches = best_device(), Batches(graph, training)
+        relations, random = len(graph.relations), fit.random(0)
+        self._known = Answers(both_ways(np.concatenate([graph.triples, valid]), relations))
+        self._valid = both_ways(random.permutation(valid)[:_MOST_VALIDATION_LINKS], relations)
+
+        # A checkpoint's name covers the graph and the settings, but not the validation links.
+        self._saved = checkpoints and Checkpoints(checkpoints / hashlib.sha256(valid.tobytes()).hexdigest())
+        self._saved_at = time.monotonic()
+        state = self._saved.load(fit) if self._saved else State(fit)
+        weights = dict(state.weights) or initial_weights(self._model, len(graph.entities), 2 * relations, random)
+        self.history: list[float] = weights.pop(_HISTORY, np.zeros(0)).tolist()
+        self._best = {name.removeprefix(_BEST): weights.pop(name) for name in [*weights] if name.startswith(_BEST)}
+        self._learner = Learner(self._model, training, weights, state.second_moments, self.device)
+
+    @property
+    def finished(self) -> bool:
+        epochs = len(self.history)
+        stalled = epochs > 0 and epochs - 1 - int(np.argmax(self.history)) >= self._training.patience
+        return stalled or epochs >= self._training.epochs
+
+    def epoch(self) -> Iterator[None]:
+        """Yields after each step."""
+        for batch in self.batches.epoch(self._fit.random(len(self.history) + 1)):
+            self._learner.step(batch)
+            yield
+
+    def validate(self) -> None:
+        """End the epoch: measure it, keep it if it is the best, and save if that is due."""
+        weights = self._learner.weights
+        if not all(table.sum().isfinite() for table in weights.values()):
+            model, rate = self._training.model, self._training.learning_rate
+            raise EgolinkError(f"{model} diverged. Set a learning_rate lower than {rate}.")
+        ranks = filtered_ranks(partial(score_in_chunks, self._model, weights), self._valid, self._known)
+        mrr = float((1 / ranks).mean())
+        if mrr > max(self.history, default=0):
+            self._best = _arrays(weights)
+        self.history.append(mrr)
+        if self._saved and (self.finished or time.monotonic() - self._saved_at >= SECONDS_BETWEEN_CHECKPOINTS):
+            best = {_BEST + name: array for name, array in self._best.items()}
+            everything = _arrays(weights) | best | {_HISTORY: np.array(self.history)}
+            self._saved.save(State(self._fit, len(self.history), everything, {}, _arrays(self._learner.squares)))
+            self._saved_at = time.monotonic()
+
+    def result(self) -> Trained:
+        return Trained(Ranker.of(self._fit.graph, self._training, self._best), self._training, [*self.history])
+
+
+def _arrays(tables: Mapping[str, Tensor]) -> Arrays:
+    return {name: table.to("cpu", copy=True).numpy() for name, table in tables.items()}
