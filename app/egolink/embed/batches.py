@@ -17,6 +17,7 @@ from egolink.embed.sampling import Examples, Integers, NegativeSampler
 # torch may round the last few numbers of a tensor differently from the rest. Whole vectors leave no such remainder,
 # so a fit's numbers do not depend on its place in a stack.
 _VECTOR = 32
+_SLOTS_PER_MATRIX_COPY = 10
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,9 @@ def lay_out(examples: Examples, fit: Fit, model: Model, placement: Placement) ->
     turned = examples.replaces_head & model.invertible
     if model.has_matrices:
         kinds = 2 * len(fit.graph.relations)
-        slots = min(max(slots_per_batch(fit) // kinds, 1), 64)
+        # Small blocks waste fewer slots, and large ones copy fewer matrices.
+        slots = max(math.isqrt(_SLOTS_PER_MATRIX_COPY * slots_per_batch(fit) // kinds), 1)
+        slots = 1 << slots.bit_length() - 1
         places, block_ends = _group(examples, 2 * examples.relations + turned, kinds, slots, _aligned_run(model, slots))
     else:
         slots = 1

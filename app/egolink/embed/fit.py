@@ -44,4 +44,6 @@ class State:
         return self.fit.steps - self.step
 
     def embedding(self) -> Embedding:
-        return Embedding(self.fit.graph.entities, self.fit.graph.relations, self.fit.training, self.weights)
+        # Arrays that came from Ray are views of its object store.
+        weights = {name: array.copy() for name, array in self.weights.items()}
+        return Embedding(self.fit.graph.entities, self.fit.graph.relations, self.fit.training, weights)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.autograd import Function
 from torch.nn.functional import embedding_bag, softplus
@@ -22,26 +23,27 @@ def batch_loss(model: Model, weights: Weights, batch: Batch) -> Tensor:
     if model.invertible:
         directed = tuple(map(torch.cat, zip(relations, model.invert(relations), strict=True)))
     ends = _look_up(model.entities(weights), batch.ends)
-    h, t = zip(*(part.split([len(part) - 2, 2]) for part in ends), strict=True)
+    h, t = zip(*(part.split_with_sizes([len(part) - 2, 2]) for part in ends), strict=True)
     scores = model.score(h, _look_up(directed, batch.relations[:, None]), t, weights)
 
-    def tensor(array: Any) -> Tensor:
-        return torch.from_numpy(array).to(scores.device, scores.dtype)
+    def weighted(shares: NDArray[Any], values: Tensor) -> Tensor:
+        return torch.from_numpy(shares.ravel()).to(values).dot(values.ravel())
 
     of_triples, of_negatives, of_both = batch.shares
-    positive, negative = scores
     if model.loss == "margin":
-        loss = (tensor(of_negatives) * (negative - positive + _MARGIN).relu()).sum()
+        positive, negative = scores.unbind()
+        loss = weighted(of_negatives, (negative - positive).add_(_MARGIN).relu_())
     else:
-        loss = (tensor(of_both) * softplus(-positive) + tensor(of_both * (of_negatives > 0)) * softplus(negative)).sum()
+        signed = scores * scores.new_tensor([-1, 1]).view(2, 1, 1)
+        loss = weighted(np.stack([of_both, of_both * (of_negatives > 0)]), softplus(signed))
     if model.entity_penalty:
         uses = np.stack([of_triples + of_negatives, of_triples, of_negatives])
-        loss = loss + (tensor(model.entity_penalty * uses) * model.size(ends[0])).sum()
+        loss = loss + weighted(model.entity_penalty * uses, model.size(ends[0]))
     if model.relation_penalty:
         rows = len(relations[0])
         uses = np.bincount(batch.relations % rows, (of_triples + of_negatives).sum(-1), rows)
-        loss = loss + (tensor(model.relation_penalty * uses) * model.relation_size(relations[0])).sum()
-    return loss + model.table_penalty(weights)
+        loss = loss + weighted(model.relation_penalty * uses, model.relation_size(relations[0]))
+    return sum(model.table_penalties(weights), loss)
 
 
 def _look_up(tables: Parts, rows: Integers) -> Parts:

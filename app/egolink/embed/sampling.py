@@ -10,6 +10,8 @@ from egolink.graph.triples import Graph
 
 Integers = NDArray[np.int64]
 
+_ODD_MULTIPLIER = 0x61C8864680B583EB
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -40,6 +42,10 @@ class NegativeSampler:
         self._fit = fit
         self._columns = np.ascontiguousarray(fit.graph.triples.T, np.int64)
         self._known = np.sort(self._keys(*self._columns))
+        # Most negatives are cleared by one look at this table, and only the rest are searched for.
+        self._hash_bits = (16 * len(self._known)).bit_length()
+        self._maybe_known = np.zeros(1 << self._hash_bits, bool)
+        self._maybe_known[self._hash(self._known)] = True
         self._batches, place = np.divmod(np.arange(len(self._known)), fit.training.batch_size)
         self._first_half = 2 * place < np.bincount(self._batches)[self._batches]
         self._head_probabilities = head_probabilities(fit.graph) if fit.training.sampler == "bernoulli" else None
@@ -57,8 +63,14 @@ class NegativeSampler:
         negatives = self._keys(
             np.where(replaces_head, replacements, heads), relations, np.where(replaces_head, tails, replacements)
         )
-        kept = self._known.take(np.searchsorted(self._known, negatives), mode="clip") != negatives
+        kept = np.ones(count, bool)
+        suspects = np.flatnonzero(self._maybe_known[self._hash(negatives)])
+        negatives = negatives[suspects]
+        kept[suspects] = self._known.take(np.searchsorted(self._known, negatives), mode="clip") != negatives
         return Examples(heads, relations, tails, replacements, replaces_head, kept, self._batches)
+
+    def _hash(self, keys: Integers) -> Integers:
+        return (keys * _ODD_MULTIPLIER >> (64 - self._hash_bits)) & (len(self._maybe_known) - 1)
 
     def _keys(self, heads: Integers, relations: Integers, tails: Integers) -> Integers:
         entities = len(self._fit.graph.entities)

@@ -6,7 +6,6 @@ from itertools import accumulate
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
 from egolink.embed.batches import Batch, Placement, batches_from, slots_per_batch
 from egolink.embed.embedding import Arrays
@@ -52,8 +51,9 @@ class Stack:
         self._parameters = self._by_fit(self._weights.values())
         self._first_moments = self._by_fit(stacked([state.first_moments for state in states]).values())
         self._second_moments = self._by_fit(stacked([state.second_moments for state in states]).values())
-        self._steps = [state.step for state in states]
-        self._adam_steps = [torch.tensor(float(step), device=device) for _ in model.tables for step in self._steps]
+        self._first_steps, self._steps_taken = [state.step for state in states], 0
+        self._step_counts = torch.tensor(self._first_steps, dtype=torch.float32, device=device)
+        self._adam_steps = list(self._step_counts) * len(model.tables)
         for table in self._weights.values():
             table.requires_grad_()
 
@@ -67,24 +67,25 @@ class Stack:
     def step(self) -> None:
         loss = batch_loss(self._model, self._weights, Batch.join([next(batches) for batches in self._batches]))
         gradients = torch.autograd.grad(loss, list(self._weights.values()))
-        adam(
+        self._step_counts += 1
+        # The kernel behind Adam(fused=True). The class is slow to import, and to count steps for many small tensors.
+        torch._fused_adam_(
             self._parameters,
             self._by_fit(gradient.contiguous() for gradient in gradients),
             self._first_moments,
             self._second_moments,
-            max_exp_avg_sqs=[],
-            state_steps=self._adam_steps,
-            fused=True,
-            amsgrad=False,
+            [],
+            self._adam_steps,
+            lr=self._training.learning_rate,
             beta1=0.9,
             beta2=0.999,
-            lr=self._training.learning_rate,
             weight_decay=0,
             eps=1e-8,
+            amsgrad=False,
             maximize=False,
         )
         self._model.constrain(self._weights)
-        self._steps = [step + 1 for step in self._steps]
+        self._steps_taken += 1
 
     def states(self) -> list[State]:
         def arrays(tensors: list[Tensor], place: int) -> Arrays:
@@ -92,7 +93,8 @@ class Stack:
             return {name: rows.cpu().numpy().copy() for name, rows in zip(self._heights, of_fit, strict=True)}
 
         states = []
-        for place, (fit, step) in enumerate(zip(self._fits, self._steps, strict=True)):
+        for place, fit in enumerate(self._fits):
+            step = self._first_steps[place] + self._steps_taken
             moments = (self._first_moments, self._second_moments) if step < fit.steps else ()
             states.append(State(fit, step, *(arrays(tensors, place) for tensors in (self._parameters, *moments))))
         return states

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -55,7 +55,7 @@ def train_each(
     if not unfinished:
         return
 
-    work = sum(state.steps_left * work_per_step(state.fit) for state in unfinished.values())
+    work = _work_left(unfinished.values())
     with (
         ray_cluster(cluster) if cluster else _local_workers(len(unfinished), work, processes) as workers,
         progress.task("Training", work) as advance,
@@ -64,13 +64,17 @@ def train_each(
             logger.info("Training with CUDA.")
         else:
             logger.info("No CUDA GPU was found, so training uses the CPU.")
-        for number, state, steps in _run(unfinished, workers):
-            _check_finite(state)
-            if saved:
-                saved.save(state)
-            advance(steps * work_per_step(state.fit))
-            if not state.steps_left:
-                yield number, state.embedding()
+        for states, work_done in _run(unfinished, workers):
+            for state in states.values():
+                _check_finite(state)
+                if saved:
+                    saved.save(state)
+            advance(work_done)
+            yield from ((number, state.embedding()) for number, state in states.items() if not state.steps_left)
+
+
+def _work_left(states: Iterable[State]) -> int:
+    return sum(state.steps_left * work_per_step(state.fit) for state in states)
 
 
 def _local_workers(fits: int, work: int, processes: int | None) -> AbstractContextManager[Workers]:
@@ -79,10 +83,11 @@ def _local_workers(fits: int, work: int, processes: int | None) -> AbstractConte
     return process_pool(count) if count > 1 and best_device().type == "cpu" else this_process()
 
 
-def _run(states: dict[int, State], workers: Workers) -> Iterator[tuple[int, State, int]]:
-    """Yield each fit's number, state and steps taken after each of its legs. Finished fits leave `states`."""
-    fits = {number: state.fit for number, state in states.items()}
-    waiting = deque(plan_stacks(fits, workers.count, gpu=workers.gpu))
+def _run(states: dict[int, State], workers: Workers) -> Iterator[tuple[dict[int, State], int]]:
+    """After each leg, yield the new states by fit number, and the work done. Finished fits leave `states`."""
+    waiting = deque(
+        plan_stacks({number: state.fit for number, state in states.items()}, workers.count, gpu=workers.gpu)
+    )
     running: dict[Future[list[State]], list[int]] = {}
     # Stacks take turns, with some queued, so that no worker waits for this process or for the last long stack.
     most_running = 2 * workers.count - 1
@@ -92,15 +97,13 @@ def _run(states: dict[int, State], workers: Workers) -> Iterator[tuple[int, Stat
             members = [states[number] for number in stack]
             running[workers.submit(members, leg_length(members))] = stack
         for leg in wait(running, return_when=FIRST_COMPLETED).done:
-            stack = running.pop(leg)
-            for number, state in zip(stack, leg.result(), strict=True):
-                # A worker sends back a copy of the graph; the caller's is shared between fits.
-                after = replace(state, fit=fits[number])
-                yield number, after, after.step - states.pop(number).step
-                if after.steps_left:
-                    states[number] = after
-            if going_on := [number for number in stack if number in states]:
-                waiting.appendleft(going_on)
+            before = {number: states.pop(number) for number in running.pop(leg)}
+            # A worker sends back a copy of each graph, where the caller's may be shared between fits.
+            after = {n: replace(state, fit=before[n].fit) for n, state in zip(before, leg.result(), strict=True)}
+            if going_on := {number: state for number, state in after.items() if state.steps_left}:
+                states.update(going_on)
+                waiting.appendleft(list(going_on))
+            yield after, _work_left(before.values()) - _work_left(after.values())
 
 
 def _check(fit: Fit) -> None:

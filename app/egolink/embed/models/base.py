@@ -78,9 +78,9 @@ class Model(ABC):
     def relation_size(self, rows: Tensor) -> Tensor:
         return self.size(rows)
 
-    def table_penalty(self, weights: Weights) -> Tensor | float:
+    def table_penalties(self, weights: Weights) -> list[Tensor]:
         """The regularisers that apply to whole tables at each step."""
-        return 0
+        return []
 
     def initialise(self, entities: int, relations: int, random: Generator) -> dict[str, Tensor]:
         rows = {"entity": entities, "relation": relations, "fit": 1}

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from egolink.embed.models.base import Model, Parts, Weights, expected_norm
-from egolink.embed.models.kernels import TINY, convolve, dot, hamilton, norm, project
+from egolink.embed.models.kernels import convolve, dot, norm, project
+from egolink.embed.models.quaternions import conjugate, hamilton, total_modulus, unit
 from egolink.embed.models.tables import (
     Table,
     in_unit_ball,
@@ -29,7 +30,7 @@ class Bilinear(Model):
         return dot(self.query(h[0], r[0]).flatten(row), t[0].flatten(row))
 
 
-def _conjugate(x: Tensor) -> Tensor:
+def _complex_conjugate(x: Tensor) -> Tensor:
     return torch.view_as_real(torch.view_as_complex(x).conj_physical())
 
 
@@ -65,7 +66,7 @@ class ComplEx(Bilinear):
         return torch.view_as_real(torch.view_as_complex(h) * torch.view_as_complex(r))
 
     def invert(self, r: Parts) -> Parts:
-        return (_conjugate(r[0]),)
+        return (_complex_conjugate(r[0]),)
 
     def size(self, rows: Tensor) -> Tensor:
         return norm(rows.flatten(-2)) / expected_norm(self.dimensions)
@@ -89,7 +90,7 @@ class HolE(Bilinear):
         return convolve(h, r)
 
     def invert(self, r: Parts) -> Parts:
-        return (_conjugate(r[0]),)
+        return (_complex_conjugate(r[0]),)
 
 
 class RESCAL(Bilinear):
@@ -129,16 +130,20 @@ class QuatE(Bilinear):
         ]
 
     def relations(self, weights: Weights) -> Parts:
-        return (weights["relation"] / -norm(weights["relation"], dim=-2).clamp_min(TINY).unsqueeze(-2),)
+        return (-unit(weights["relation"]),)
 
     def query(self, h: Tensor, r: Tensor) -> Tensor:
         return hamilton(h, r)
 
     def invert(self, r: Parts) -> Parts:
-        return (torch.cat([r[0][..., :1, :], -r[0][..., 1:, :]], dim=-2),)
+        return (conjugate(r[0]),)
 
     def size(self, rows: Tensor) -> Tensor:
-        return norm(rows, dim=-2).mean(-1) / expected_norm(4)
+        return total_modulus(rows) / (self.dimensions * expected_norm(4))
+
+    def relation_size(self, rows: Tensor) -> Tensor:
+        # PyKEEN measures them after it has made them of unit length.
+        return rows.new_full((len(rows),), 1 / expected_norm(4))
 
     def in_pykeen_layout(self, table: Tensor) -> Tensor:
         return table.mT

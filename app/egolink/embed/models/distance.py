@@ -1,14 +1,14 @@
 """Models that score a triple by minus the distance between its head and its tail, as the relation sees them."""
 
-import torch
 from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
 from egolink.embed.models.base import Model, Parts, Weights
-from egolink.embed.models.kernels import clamp_norm, dot, norm, project
+from egolink.embed.models.kernels import clamp_norm, distance_after_rotation, dot, norm, project
 from egolink.embed.models.tables import (
     Table,
     in_unit_ball,
+    on_unit_circle,
     on_unit_sphere,
     phases,
     torch_xavier_normal,
@@ -65,10 +65,10 @@ class TransH(Model):
     def invert(self, r: Parts) -> Parts:
         return r[0], -r[1]
 
-    def table_penalty(self, weights: Weights) -> Tensor:
+    def table_penalties(self, weights: Weights) -> list[Tensor]:
         too_long = (norm(weights["entity"]).square() - 1).relu()
         not_orthogonal = (cosine_similarity(*self.relations(weights)).square() - 1e-5).relu()
-        return 0.05 * (too_long.sum() + not_orthogonal.sum())
+        return [0.05 * too_long.sum(), 0.05 * not_orthogonal.sum()]
 
 
 class TransD(Model):
@@ -145,9 +145,8 @@ class RotatE(Model):
     def declare(self, dimensions: int) -> list[Table]:
         return [
             Table("entity", "entity", (dimensions, 2), xavier_uniform),
-            Table("relation", "relation", (dimensions, 2), phases, on_unit_sphere),
+            Table("relation", "relation", (dimensions, 2), phases, on_unit_circle),
         ]
 
     def score(self, h: Parts, r: Parts, t: Parts, weights: Weights) -> Tensor:
-        head, rotation, tail = (torch.view_as_complex(x[0]) for x in (h, r, t))
-        return -norm(torch.view_as_real(head - tail * rotation.conj()).flatten(-2))
+        return -distance_after_rotation(h[0], r[0], t[0])

@@ -1,5 +1,6 @@
 """Tensor operations that the models share. A gradient is written out only where autograd's is much slower."""
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -15,14 +16,16 @@ def dot(a: Tensor, b: Tensor) -> Tensor:
     return (a * b).sum(-1)
 
 
-def norm(x: Tensor, p: int = 2, dim: int = -1) -> Tensor:
-    """The L1 or L2 norm."""
-    return x.abs().sum(dim) if p == 1 else _Length.apply(x, dim)
+def norm(x: Tensor, p: int = 2) -> Tensor:
+    """The L1 or L2 norm along the last axis."""
+    if p == 1:
+        return x.abs().sum(-1)
+    return _Length.apply(x) if x.requires_grad and torch.is_grad_enabled() else torch.linalg.vector_norm(x, dim=-1)
 
 
 def clamp_norm(x: Tensor, p: int = 2) -> Tensor:
     """Shrink the vectors that lie outside the unit ball onto it."""
-    return x * norm(x, p).clamp_min(1).reciprocal().unsqueeze(-1)
+    return _Clamp.apply(x, p)
 
 
 def project(x: Tensor, matrices: Tensor) -> Tensor:
@@ -31,9 +34,9 @@ def project(x: Tensor, matrices: Tensor) -> Tensor:
     return (by_block.flatten(1, -2) @ matrices).unflatten(1, by_block.shape[1:-1]).movedim(0, -3)
 
 
-def hamilton(a: Tensor, b: Tensor) -> Tensor:
-    """The product of quaternions whose four components lie along the last axis but one."""
-    return _Hamilton.apply(a, b)
+def distance_after_rotation(fixed: Tensor, rotation: Tensor, turned: Tensor) -> Tensor:
+    """‖fixed - turned × the conjugate of rotation‖₂, for complex vectors given as real and imaginary parts."""
+    return _RotatedDistance.apply(fixed, rotation, turned)
 
 
 def convolve(x: Tensor, spectrum: Tensor) -> Tensor:
@@ -43,48 +46,49 @@ def convolve(x: Tensor, spectrum: Tensor) -> Tensor:
 
 class _Length(Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, dim: int) -> Tensor:
-        # vector_norm is vectorised only along the last axis.
-        length = torch.linalg.vector_norm(x, dim=-1) if dim == -1 else (x * x).sum(dim).sqrt_()
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        length = norm(x)
         ctx.save_for_backward(x, length)
-        ctx.dim = dim
         return length
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
         x, length = ctx.saved_tensors
-        return x * (gradient / length.clamp_min(TINY)).unsqueeze(ctx.dim), None
+        return x * (gradient / length.clamp_min(TINY)).unsqueeze(-1)
 
 
-# Basis quaternion i times basis quaternion j is _SIGNS[i][j] times basis quaternion i XOR j.
-_SIGNS = ((1, 1, 1, 1), (1, -1, 1, -1), (1, -1, -1, 1), (1, 1, -1, -1))
-
-
-def _multiply(a: Tensor, b: Tensor, *, conjugate_a: bool = False, conjugate_b: bool = False) -> Tensor:
-    if conjugate_a or not conjugate_b:
-        product = a[..., :1, :] * b
-    else:
-        product = a * b[..., :1, :]
-    a_parts, b_parts, parts = a.unbind(-2), b.unbind(-2), product.unbind(-2)
-    for i in range(4):
-        for j in range(4):
-            if j if conjugate_b else i:
-                parts[i ^ j].addcmul_(
-                    a_parts[i], b_parts[j], value=_SIGNS[i][j] * (-1 if conjugate_a or conjugate_b else 1)
-                )
-    return product
-
-
-class _Hamilton(Function):
+class _Clamp(Function):
     @staticmethod
-    def forward(ctx: Any, a: Tensor, b: Tensor) -> Tensor:
-        ctx.save_for_backward(a, b)
-        return _multiply(a, b)
+    def forward(ctx: Any, x: Tensor, p: int) -> Tensor:
+        scale = norm(x, p).clamp_min_(1).reciprocal_().unsqueeze(-1)
+        clamped = x * scale
+        ctx.save_for_backward(clamped, scale)
+        ctx.p = p
+        return clamped
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
-        a, b = ctx.saved_tensors
-        return _multiply(gradient, b, conjugate_b=True), _multiply(a, gradient, conjugate_a=True)
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        clamped, scale = ctx.saved_tensors
+        outwards = clamped.sign() if ctx.p == 1 else clamped
+        lost = dot(gradient, clamped).unsqueeze(-1).mul_(scale < 1)
+        return gradient.addcmul(outwards, lost, value=-1).mul_(scale), None
+
+
+class _RotatedDistance(Function):
+    @staticmethod
+    def forward(ctx: Any, *vectors: Tensor) -> Tensor:
+        fixed, rotation, turned = map(torch.view_as_complex, vectors)
+        difference = fixed.addcmul(turned, rotation.conj_physical(), value=-1)
+        distance = norm(torch.view_as_real(difference).flatten(-2))
+        ctx.save_for_backward(difference, distance, rotation, turned)
+        return distance
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, ...]:
+        difference, distance, rotation, turned = ctx.saved_tensors
+        of_fixed = torch.view_as_real(difference).mul_((gradient / distance.clamp_min(TINY))[..., None, None])
+        of_rotation = difference.conj_physical().mul_(turned).sum_to_size(rotation.shape).neg_()
+        return of_fixed, torch.view_as_real(of_rotation), torch.view_as_real(difference * rotation.neg())
 
 
 class _Convolve(Function):
@@ -99,9 +103,14 @@ class _Convolve(Function):
         x_spectrum, spectrum = ctx.saved_tensors
         size = gradient.shape[-1]
         gradient = torch.fft.rfft(gradient)
-        # rfft keeps one of each mirrored pair of frequencies, and that one counts for both.
-        shares = torch.full(spectrum.shape[-1:], 2 / size, device=gradient.device)
-        shares[0] /= 2
-        shares[(size + 1) // 2 :] /= 2
-        spectrum_gradient = torch.view_as_real(gradient * x_spectrum.conj()).mul_(shares[:, None].repeat(1, 2))
-        return torch.fft.irfft(gradient * spectrum.conj(), size), spectrum_gradient
+        of_spectrum = torch.view_as_real(x_spectrum.conj_physical().mul_(gradient))
+        of_spectrum.mul_(_frequency_shares(size, gradient.device))
+        return torch.fft.irfft(gradient.mul_(spectrum.conj_physical()), size), of_spectrum
+
+
+@cache
+def _frequency_shares(size: int, device: torch.device) -> Tensor:
+    """rfft keeps one of each mirrored pair of frequencies, and that one counts for both."""
+    shares = torch.full((size // 2 + 1, 2), 1 / size, device=device)
+    shares[1 : (size + 1) // 2] *= 2
+    return shares

@@ -88,6 +88,11 @@ def on_unit_sphere(table: Tensor) -> None:
     table.mul_(norm(table).clamp_min_(TINY).reciprocal_().unsqueeze(-1))
 
 
+def on_unit_circle(table: Tensor) -> None:
+    squares = (table * table).unbind(-1)
+    table.mul_((squares[0] + squares[1]).clamp_min_(TINY).rsqrt_().unsqueeze(-1))
+
+
 def in_unit_ball(p: int) -> Constraint:
     def constrain(table: Tensor) -> None:
         table.mul_(norm(table, p).clamp_min_(1).reciprocal_().unsqueeze(-1))
