@@ -32,9 +32,13 @@ def fetch(url: str, folder: Path) -> Path:
         raise InputError(f"{address} does not end in a file name, which tells the format. Link to the file itself.")
     destination = folder / hashlib.sha256(url.encode()).hexdigest()[:12]
     try:
-        with requests.Session() as session, _open(session, url) as response, staged(destination) as scratch:
-            with (scratch / name).open("wb") as file:
-                file.writelines(_chunks(response, address))
+        with (
+            requests.Session() as session,
+            _open(session, url) as response,
+            staged(destination) as scratch,
+            (scratch / name).open("wb") as file,
+        ):
+            file.writelines(_chunks(response, address))
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         raise EgolinkError(f"Cannot download {address}: {failure_reason(error)}.") from None
     return destination / name

@@ -12,7 +12,7 @@ from egolink.store.paging import read_completely
 from egolink.store.results import JSON_RESULTS, RawRow, parse_results
 from egolink.store.settings import Connection
 from egolink.store.sparql import parse_select
-from egolink.store.transport import Channel, RequestRefusedError
+from egolink.store.transport import Channel, RequestRefusedError, RequestTooLargeError
 
 # Virtuoso refuses about 5,000 triples or 10 MB in a request, and form encoding can triple the bytes.
 BATCH_TRIPLES = 1_000
@@ -24,6 +24,7 @@ class EndpointStore:
         self.queries = Channel(connection.url, connection.query_account, connection)
         update_url = connection.update_url
         self._updates = Channel(update_url, connection.update_account, connection) if update_url else None
+        self._batch_triples = BATCH_TRIPLES
 
     @property
     def writable(self) -> bool:
@@ -44,7 +45,17 @@ class EndpointStore:
     def insert(self, graph: str, triples: Iterable[Triple]) -> None:
         name = graph_term(graph)
         for batch in _batches(triples):
-            self.update(f"INSERT DATA {{ GRAPH {name} {{\n{batch}}} }}")
+            while batch:
+                lines = batch[: self._batch_triples]
+                try:
+                    self.update(f"INSERT DATA {{ GRAPH {name} {{\n{''.join(lines)}}} }}")
+                except RequestTooLargeError:
+                    # Virtuoso 7.2.16 applies its row cap to the triples of an insert, and proxies limit its bytes.
+                    if len(lines) == 1:
+                        raise
+                    self._batch_triples = len(lines) // 2
+                else:
+                    del batch[: len(lines)]
 
     def ask(self, query: str, variables: Sequence[str], graphs: Sequence[str] = (DEFAULT_GRAPH,)) -> list[RawRow]:
         """One request, whose rows the server may have cut short. Use `select` to read data."""
@@ -69,7 +80,7 @@ def _dataset(graphs: Sequence[str]) -> list[tuple[str, str]]:
     return [("default-graph-uri", text_of(graph_term(name))) for name in dict.fromkeys(graphs)]
 
 
-def _batches(triples: Iterable[Triple]) -> Iterator[str]:
+def _batches(triples: Iterable[Triple]) -> Iterator[list[str]]:
     lines: list[str] = []
     size = 0
     for subject, predicate, value in triples:
@@ -81,9 +92,9 @@ def _batches(triples: Iterable[Triple]) -> Iterator[str]:
         line = f"{subject} {predicate} {value} .\n"
         length = len(line.encode())
         if lines and (len(lines) == BATCH_TRIPLES or size + length > BATCH_BYTES):
-            yield "".join(lines)
+            yield lines
             lines, size = [], 0
         lines.append(line)
         size += length
     if lines:
-        yield "".join(lines)
+        yield lines

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from egolink import progress
 from egolink.errors import EgolinkError
 from egolink.graph.terms import XSD, Term
-from egolink.store.results import Cell, RawRow, iri_term, to_terms
+from egolink.store.results import VIRTUOSO_BLANK, Cell, RawRow, blank_term, iri_term, to_terms
 from egolink.store.sparql import Selection
 from egolink.store.transport import RequestRefusedError
 
@@ -70,22 +70,24 @@ class _Reading:
         return sum(_number(count) for (count,) in self.ask(query, ["egolink_count"]))
 
     def rows_unless_changed(self, expected: int) -> list[Row] | None:
-        ways = [self._packed] if expected > PACK_ABOVE_ROWS else []
-        ways += [self._paged, self._sorted]
-        for way in ways:
-            self.requests = 0
+        self.requests = 0
+        try:
+            rows = self._rows(expected)
+        except _MiscountError:
+            if self.count() == expected:
+                raise
+            return None
+        return rows if self.requests == 1 or self.count() == expected else None
+
+    def _rows(self, expected: int) -> list[Row]:
+        if expected > PACK_ABOVE_ROWS:
             try:
-                rows = way(expected)
+                return self._packed(expected)
             except (_MiscountError, RequestRefusedError) as failure:
-                if self.count() != expected:
-                    return None
-                # Sorting mends pages that overlap. It does not help a query that the server refuses.
-                if way == ways[-1] or (way == self._paged and isinstance(failure, RequestRefusedError)):
+                if isinstance(failure, _MiscountError) and self.count() != expected:
                     raise
-                logger.debug("Reading another way, because %s", failure)
-            else:
-                return rows if self.requests == 1 or self.count() == expected else None
-        raise AssertionError("the last way returns or raises")
+                logger.debug("Reading in pages, because packing failed: %s", failure)
+        return self._paged(self.selection, expected)
 
     def _pages(self, fetch: Callable[[str], list[RawRow]], limit: int) -> Iterator[list[RawRow]]:
         """Each page starts where the last one ended, so the server's cap need not be known."""
@@ -99,20 +101,19 @@ class _Reading:
             offset += len(page)
 
     def _packed(self, expected: int) -> list[Row]:
-        """Rows of IRIs, joined into long strings by the server, which evaluates the query once and not once a page."""
+        """Have the server join rows into long strings, so that it evaluates the query once and not once a page."""
         variables = self.selection.variables
-        # Not BOUND, which Virtuoso takes to be true of any variable of a subquery.
-        only_iris = " && ".join(f"isIRI(COALESCE(?{name}, <urn:egolink:unbound>))" for name in variables)
+        packable = " && ".join(map(_is_packable, variables))
         cells = ", ".join(f'COALESCE(STR(?{name}), ""), "|"' for name in variables)
         digits = max(1, math.ceil(math.log(expected / _ROWS_PER_PACK, 16)))
         query = (
             f"{self.selection.prologue}SELECT (COUNT(*) AS ?egolink_count) "
             f'(GROUP_CONCAT(?egolink_row; SEPARATOR="") AS ?egolink_pack) WHERE {{ {{ {self.selection.subquery} }} '
-            f'BIND (IF({only_iris}, CONCAT({cells}), "") AS ?egolink_row) '
+            f'BIND (IF({packable}, CONCAT({cells}), "") AS ?egolink_row) '
             f"BIND (SUBSTR(MD5(?egolink_row), 1, {digits}) AS ?egolink_key) }} GROUP BY ?egolink_key"
         )
         rows: set[Row] = set()
-        term = _IriTerms().__getitem__
+        term = _PackedTerms().__getitem__
         covered = others = 0
         for page in self._pages(
             lambda window: self.ask(f"{query} {window}", ["egolink_count", "egolink_pack"]), 16**digits
@@ -128,19 +129,20 @@ class _Reading:
                 break
         if others < 0 or len(rows) + others != expected:
             raise _MiscountError(expected, len(rows))
-        rest = replace(self.selection, pattern=f"{{ {self.selection.pattern} FILTER (!({only_iris})) }}")
-        other_rows = self._read(rest, others) if others else []
+        rest = replace(self.selection, pattern=f"{{ {self.selection.pattern} FILTER (!({packable})) }}")
+        other_rows = self._paged(rest if rows else self.selection, others) if others else []
         if not rows.isdisjoint(other_rows):
             raise _MiscountError(expected, len(rows.union(other_rows)))
         return [*rows, *other_rows]
 
-    def _paged(self, expected: int) -> list[Row]:
-        return self._read(self.selection, expected)
+    def _paged(self, selection: Selection, expected: int) -> list[Row]:
+        try:
+            return self._read(selection, expected, in_order=False)
+        except _MiscountError:
+            # Sorting for every page is slow, so it waits until unsorted pages have overlapped.
+            return self._read(selection, expected, in_order=True)
 
-    def _sorted(self, expected: int) -> list[Row]:
-        return self._read(self.selection, expected, in_order=True)
-
-    def _read(self, selection: Selection, expected: int, *, in_order: bool = False) -> list[Row]:
+    def _read(self, selection: Selection, expected: int, *, in_order: bool) -> list[Row]:
         rows: set[RawRow] = set()
         pages = 0
         with progress.task(f"Reading {expected:,} rows", expected) as advance:
@@ -159,7 +161,7 @@ class _Reading:
         return list(to_terms(rows))
 
     def _exact_pages(self, selection: Selection, in_order: bool) -> Iterator[list[RawRow]]:
-        """Virtuoso 7.2.5 sends six digits of a double, so a column that turns out to hold one is fetched as text too."""
+        """Virtuoso 7.2.5 sends six digits of a double, so a column found to hold one is fetched as text too."""
         width = len(selection.variables)
         exact: list[int] = []
 
@@ -180,12 +182,20 @@ class _Reading:
         return self._pages(fetch, PAGE_ROWS)
 
 
-class _IriTerms(dict[str, Term | None]):
-    """Checks and spells each IRI once, so that its rows share one string."""
+class _PackedTerms(dict[str, Term | None]):
+    """Checks and spells each node once, so that its rows share one string."""
 
     def __missing__(self, text: str) -> Term | None:
-        term = self[text] = iri_term(text) if text else None
+        term = self[text] = (blank_term if text.startswith(VIRTUOSO_BLANK) else iri_term)(text) if text else None
         return term
+
+
+def _is_packable(variable: str) -> str:
+    """A test that the variable's text alone tells its term: it is unbound, an IRI, or a blank node of Virtuoso's."""
+    # Not BOUND, which Virtuoso takes to be true of any variable of a subquery.
+    value = f"COALESCE(?{variable}, <urn:egolink:unbound>)"
+    named = f'STRSTARTS(COALESCE(STR(?{variable}), ""), "{VIRTUOSO_BLANK}")'
+    return f"IF(isIRI({value}), true, !isLiteral({value}) && {named})"
 
 
 def _number(cell: Cell | None) -> int:

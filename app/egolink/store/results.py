@@ -12,6 +12,7 @@ from egolink.graph.terms import Term, datatype_of, iri, literal
 
 # XML cannot carry control characters, CSV has no term types, and Virtuoso 7.2.5's TSV writes IRIs as strings.
 JSON_RESULTS = "application/sparql-results+json"
+VIRTUOSO_BLANK = "nodeID://"
 
 Cell = tuple[str, str, str | None, str | None]
 """A value as the server sent it: its type, text, datatype and language."""
@@ -40,6 +41,10 @@ def iri_term(text: str) -> Term:
         ) from None
 
 
+def blank_term(label: str) -> Term:
+    return "_:" + re.sub("[^A-Za-z0-9]", lambda match: f"_{ord(match[0]):x}_", label.removeprefix(VIRTUOSO_BLANK))
+
+
 def to_terms(rows: set[RawRow]) -> set[tuple[Term | None, ...]]:
     """Rows that differ only in spelling, such as "x" and "x"^^xsd:string, become one."""
     spelt = {cell: _spell(cell) for cell in set(chain.from_iterable(rows)) if cell}
@@ -53,8 +58,7 @@ def _spell(cell: Cell) -> Term:
     if kind == "uri":
         return iri_term(text)
     if kind == "bnode":
-        label = text.removeprefix("nodeID://")
-        return "_:" + re.sub("[^A-Za-z0-9]", lambda match: f"_{ord(match[0]):x}_", label)
+        return blank_term(text)
     try:
         return literal(text, datatype=None if language else datatype, language=language)
     except ValueError as error:

@@ -1,4 +1,4 @@
-"""Valid queries that Virtuoso answers wrongly or not at all. A count cannot catch these: it is wrong in the same way."""
+"""Valid queries that Virtuoso answers wrongly or not at all. A count cannot catch these: it errs the same way."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -28,6 +28,9 @@ REFUSED_KEYWORDS = {
     "STRUUID": _UNSTABLE + _MINT,
     "BNODE": _UNSTABLE + _MINT,
 }
+_NOT_IN_CONSTRUCT = dict.fromkeys(
+    ("GROUP", "HAVING", "LIMIT", "OFFSET"), "a CONSTRUCT with {0} cannot be read in pages. Move that into a subquery."
+)
 # Some stores expand these before they parse, so they could end a string or comment there and not here.
 _ESCAPED_DELIMITER = re.compile(r"(?<!\\)(?:\\\\)*\\(?:u|U0000)00(?:0a|0d|22|27|3e|5c)", re.IGNORECASE)
 _PLACEHOLDER = "urn:egolink:variable:"
@@ -144,6 +147,7 @@ def parse_select(text: str) -> Selection:
 def parse_construct(text: str) -> Construction:
     tokens = checked_tokens(text)
     form = form_position(tokens, "CONSTRUCT")
+    refuse_keywords([token for token in tokens if token.depth == 0], _NOT_IN_CONSTRUCT)
     with syntax_errors(text, tokens):
         ox.Store().query(text)
     prologue = text[: tokens[form].start]
@@ -152,12 +156,7 @@ def parse_construct(text: str) -> Construction:
     # In the short form, CONSTRUCT WHERE { ... }, the template is also the pattern.
     opening = start if tokens[form + 1].text == "WHERE" else _next_group(tokens, start + len(template))
     _require_use(template, tokens[opening:])
-    pattern, modifiers = _pattern_and_modifiers(text, tokens, opening)
-    if modifiers:
-        raise SparqlError(
-            tokens[closing(tokens, opening) + 1].line,
-            "a CONSTRUCT cannot be paged with GROUP BY, HAVING, LIMIT or OFFSET. Group in a subquery.",
-        )
+    pattern, _ = _pattern_and_modifiers(text, tokens, opening)
     selection = Selection(prologue, variables_in(template), pattern)
     triples = _read_template(text, template, prologue)
     if not selection.variables:
@@ -197,6 +196,8 @@ def _read_template(text: str, template: Sequence[Token], prologue: str) -> tuple
     assert isinstance(filled, ox.QueryTriples)
     variable = {f"<{_PLACEHOLDER}{number}>": f"?{name}" for number, name in enumerate(names)}
     triples = [[variable.get(str(node), str(node)) for node in triple] for triple in filled]
+    if not triples:
+        raise SparqlError(template[0].line, "the template is empty, or each of its triples starts with a literal.")
     if any(is_blank(term) for triple in triples for term in triple):
         blank = next((token for token in template if token.text.startswith(("_:", "[", "("))), template[0])
         raise SparqlError(blank.line, f"a blank node in the template is a new node on every page and run. {_MINT}")

@@ -24,6 +24,7 @@ USE_LOGIN = "On Virtuoso, log in at /sparql-auth: /sparql is always anonymous."
 
 _BUSY = {408, 429, 502, 503, 504}
 _VIRTUOSO_DEADLOCK = "Virtuoso 40001"
+_VIRTUOSO_OVER_ROW_CAP = "D1CTX"
 _TIME_LIMIT = "Raise the server's time limit (MaxQueryExecutionTime on Virtuoso), or narrow the query."
 _NO_RIGHT = f"This account lacks the right. {USE_LOGIN}"
 _VIRTUOSO_ADVICE = {
@@ -38,6 +39,10 @@ _VIRTUOSO_ADVICE = {
 
 class RequestRefusedError(EgolinkError):
     """The server understood who we are, and would not or could not run this request."""
+
+
+class RequestTooLargeError(RequestRefusedError):
+    """The same work may be accepted in smaller requests."""
 
 
 class _PassingFaultError(EgolinkError):
@@ -122,6 +127,8 @@ class Channel:
         message = f"{self.address} answered HTTP {status}{': ' if said else ''}{said}."
         if status in _BUSY or said.startswith(_VIRTUOSO_DEADLOCK):
             raise _PassingFaultError(message)
+        if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or _VIRTUOSO_OVER_ROW_CAP in said:
+            raise RequestTooLargeError(message)
         advice = next((advice for code, advice in _VIRTUOSO_ADVICE.items() if code in said), "")
         raise RequestRefusedError(f"{message} {advice}".strip())
 
@@ -133,7 +140,9 @@ class Channel:
         if schemes and self._auth not in schemes:
             return f'{self.address} does not take {self._auth} logins. Set auth = "{schemes[0]}".'
         if self.user:
-            return f'{self.address} refused the login of "{self.user}". Check the user and password.'
+            # Virtuoso answers a Basic login with a Basic challenge, though it accepts none.
+            hint = ' On Virtuoso, set auth = "digest".' if self._auth == "basic" else ""
+            return f'{self.address} refused the login of "{self.user}". Check the user and password.{hint}'
         return f"{self.address} refused the token. Check that it has not expired."
 
     def _scrub(self, text: str) -> str:
