@@ -115,9 +115,10 @@ class Body:
             if isinstance(argument, str):
                 tests.append(f"c{position} = {self._terms.add(argument)}")
                 rows /= table.distinct(position)
+            elif argument in positions:
+                tests.append(f"c{position} = c{positions[argument]}")
             elif isinstance(argument, Variable) and argument != ANYTHING:
-                if (first := positions.setdefault(argument, position)) != position:
-                    tests.append(f"c{position} = c{first}")
+                positions[argument] = position
         kept = {variable: position for variable, position in positions.items() if variable in self._used}
         valued = [
             at for variable, (origin, at) in self._origins.items() if origin == index and variable in self._valued

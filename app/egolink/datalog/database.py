@@ -31,7 +31,6 @@ def _database(memory_megabytes: int) -> duckdb.DuckDBPyConnection:
     )
     optimizers = [name for (name,) in database.execute("SELECT name FROM duckdb_optimizers()").fetchall()]
     database.execute(f"SET disabled_optimizers = '{','.join(sorted(set(optimizers) - set(_USEFUL_OPTIMIZERS)))}'")
-    database.execute("SET enable_external_access = false")
     return database
 
 
@@ -41,21 +40,12 @@ class Session:
     def __init__(self, values: Values, memory_megabytes: int) -> None:
         self.values = values
         self._connection = _database(memory_megabytes).cursor()
-        self._lasting: dict[Table, str] = {}
-        self._passing = 0
+        self._tables: dict[str, Columns] = {}
 
     def close(self) -> None:
         self._connection.close()
 
-    def keep(self, table: Table) -> None:
-        """Register a table that will be read in every round, once."""
-        if table not in self._lasting:
-            self._lasting[table] = f"lasting{len(self._lasting)}"
-            self._connection.register(self._lasting[table], self.columns(table))
-
     def view(self, table: Table, valued: Collection[int] = ()) -> str:
-        if table in self._lasting and not valued:
-            return self._lasting[table]
         return self.register(self.columns(table, valued))
 
     def columns(self, table: Table, valued: Collection[int] = ()) -> Columns:
@@ -67,13 +57,15 @@ class Session:
 
     def register(self, columns: Columns) -> str:
         """A name that holds until `release`."""
-        self._passing += 1
-        self._connection.register(f"passing{self._passing}", columns)
-        return f"passing{self._passing}"
+        name = f"table{len(self._tables)}"
+        self._tables[name] = columns
+        return name
 
     def release(self) -> None:
-        """Reusing the names frees their arrays, and saves a statement to drop each."""
-        self._passing = 0
+        self._tables.clear()
 
     def fetch(self, query: str) -> Columns:
-        return dict(self._connection.execute(query).fetchnumpy())
+        # DuckDB looks for an unknown table among its caller's variables. On small tables, that takes half the time
+        # of `register`, which makes a view. `eval` is only the way to give a caller these variables.
+        result = eval("execute(query)", {"execute": self._connection.execute, "query": query, **self._tables})
+        return dict(result.fetchnumpy())

@@ -12,10 +12,10 @@ from egolink.datalog.compiler import Body
 from egolink.datalog.database import Session
 from egolink.datalog.limits import LIMITS, Limits
 from egolink.datalog.planning import Plan
-from egolink.datalog.program import Program, Rule, Stratum, body_atoms
+from egolink.datalog.program import Program, Rule, Stratum
 from egolink.datalog.rounds import NONE_SUPERSEDED, candidates, new_facts
 from egolink.datalog.tables import GrowingTable, Table
-from egolink.datalog.values import Values
+from egolink.datalog.values import OutOfRangeError, Values
 from egolink.errors import InputError
 from egolink.graph.dictionary import Dictionary, Facts, Ids, Rows
 
@@ -32,7 +32,7 @@ class Evaluation:
 
     def __init__(self, program: Program, facts: Facts, terms: Dictionary, limits: Limits = LIMITS) -> None:
         self._program, self._terms, self._limits = program, terms, limits
-        self._values = Values(terms)
+        self._values = Values(terms, limits.computed_values)
         self._facts_left = limits.facts
         absent = {relation: np.empty((0, arity), np.int32) for relation, arity in program.inputs.items()}
         self._tables = {name: Table(rows) for name, rows in (absent | facts).items() if name not in program.rules}
@@ -85,8 +85,8 @@ class Evaluation:
                 f"deriving {relation} needs more than {self._limits.memory_megabytes:,} MB, which is the limit. "
                 + _JOIN_ADVICE
             ) from None
-        except OverflowError as error:
-            raise rules[-1].error(f"deriving {relation} gives {error}. Check its calculations.") from None
+        except OutOfRangeError as error:
+            raise rules[-1].error(f"in deriving {relation}, {error} Bound its calculations.") from None
         self._facts_left -= len(rows) - len(superseded)
         if self._facts_left < 0:
             raise self._too_many_facts(rules[-1])
@@ -95,9 +95,6 @@ class Evaluation:
     def _queries(self, rule: Rule, growing: Mapping[str, GrowingTable], session: Session) -> Iterator[str]:
         for positive in self._variants(rule, growing):
             if all(map(len, positive)):
-                for atom in body_atoms([rule]):
-                    if atom.relation not in growing and len(self._tables[atom.relation]):
-                        session.keep(self._tables[atom.relation])
                 negative = [self._tables[atom.relation] for atom in rule.negative]
                 body = Body(rule, positive, negative, session, self._terms)
                 self._check_size(body, session)

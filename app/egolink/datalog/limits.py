@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-MAX_FILE_CHARACTERS = 2_000_000
+MAX_FILE_CHARACTERS = 1_000_000
 MAX_FILES = 100
+MAX_RELATIONS = 2_000
 MAX_CONDITIONS = 50
 MAX_OPERATORS = 50
 
@@ -12,9 +13,11 @@ MAX_OPERATORS = 50
 class Limits:
     facts: int = 50_000_000
     """Derived by all rules together."""
+    computed_values: int = 1_000_000
+    """Distinct numbers and dates."""
     rounds: int = 5_000
     """Of one recursion."""
-    combinations: int = 2_000_000_000
+    combinations: int = 1_000_000_000
     """Of facts, in one join of one rule."""
     memory_megabytes: int = 4_000
     """DuckDB's working memory."""

@@ -73,7 +73,7 @@ class Matcher:
             calculated.append((rule.aggregate.operands[0], result))
         for binding, premises in self._join(rule.positive, start, {}):
             if self._conditions_hold(rule, binding) and all(
-                term_of(*self._value(expression, binding)) == self._terms[term_id] for expression, term_id in calculated
+                self._gives(expression, binding, self._terms[term_id]) for expression, term_id in calculated
             ):
                 yield Match(rule, binding, premises)
 
@@ -81,6 +81,10 @@ class Matcher:
         if isinstance(expression, Arithmetic):
             return term_of(*self._value(expression, binding))
         return self._terms[binding[expression.name]] if isinstance(expression, Variable) else expression
+
+    def _gives(self, expression: Expression, binding: Binding, term: Term) -> bool:
+        value = self._value(expression, binding)
+        return value == self._value_of(term) and term_of(*value) == term
 
     def _join(
         self, atoms: Sequence[Atom], binding: Binding, chosen: dict[int, Row]

@@ -12,7 +12,7 @@ from lark.exceptions import VisitError
 from lark.visitors import Transformer_NonRecursive
 
 from egolink.datalog.checks import check_arities, check_labels
-from egolink.datalog.limits import MAX_CONDITIONS, MAX_FILE_CHARACTERS, MAX_FILES
+from egolink.datalog.limits import MAX_CONDITIONS, MAX_FILE_CHARACTERS, MAX_FILES, MAX_RELATIONS
 from egolink.datalog.program import Aggregate, Atom, Comparison, Expression, Place, Program, Rule, Variable
 from egolink.datalog.safety import arithmetic, make_safe
 from egolink.datalog.strata import stratify
@@ -45,6 +45,8 @@ def load_program(path: Path) -> Program:
     by_relation: dict[str, list[Rule]] = {}
     for rule in rules:
         by_relation.setdefault(rule.head.relation, []).append(rule)
+        if len(by_relation) > MAX_RELATIONS:
+            raise rule.error(f"a program may define at most {MAX_RELATIONS:,} relations. Merge some with an argument.")
     return Program(files, by_relation, stratify(by_relation))
 
 

@@ -10,7 +10,7 @@ class Table:
 
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
-        self._distinct: dict[int, int] = {}
+        self._distinct: dict[int, float] = {}
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -18,10 +18,13 @@ class Table:
     def column(self, position: int) -> Ids:
         return self.rows[:, position]
 
-    def distinct(self, position: int) -> int:
+    def distinct(self, position: int) -> float:
+        """How many equally common values would pair up as often as this column's do. A crowded value lowers it."""
         if position not in self._distinct:
             ordered = np.sort(self.column(position))
-            self._distinct[position] = 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
+            ends = np.flatnonzero(ordered[1:] != ordered[:-1])
+            counts = np.concatenate([ends, [len(self) - 1]]) - np.concatenate([[-1], ends])
+            self._distinct[position] = len(self) ** 2 / int(counts @ counts)
         return self._distinct[position]
 
 
@@ -34,6 +37,10 @@ class GrowingTable:
 
     def advance(self, new: Rows, superseded: Ids) -> None:
         """Add a round's facts, and drop the rows of `known` that they improve on."""
+        if not len(self.known):
+            self._buffer = new
+            self.known = self.new = Table(new)
+            return
         old = np.delete(self.known.rows, superseded, axis=0) if len(superseded) else self.known.rows
         size = len(old) + len(new)
         if len(superseded) or size > len(self._buffer):

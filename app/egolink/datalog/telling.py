@@ -19,13 +19,13 @@ class Step:
     arguments: tuple[Term | None, ...]
     """None stands for `_`, in a negated step."""
     sentence: str
-    context: str = ""
-    """The columns that the sentence leaves out, each with its value."""
     rule: str | None = None
     """The rule's label, such as `(4)`, or else its file and line."""
     documented: bool = False
     negated: bool = False
     children: tuple["Step", ...] = field(default=(), repr=False)
+    context: str = ""
+    """On the top step: the columns that its sentence leaves out, each with its value."""
 
 
 def tell(proof: Proof, wording: Wording) -> Step:
@@ -36,41 +36,47 @@ def tell(proof: Proof, wording: Wording) -> Step:
 class _Teller:
     def __init__(self, wording: Wording) -> None:
         self._wording = wording
-        self._shows_all = not any(spec.says for spec in wording.relations.values())
+        self._documented = {relation for relation, spec in wording.relations.items() if spec.documented}
+        worded = {relation for relation, spec in wording.relations.items() if spec.says}
+        self._shown = worded and worded | self._documented
+        """Empty in a project without sentences, where everything is shown."""
         self._steps: dict[Proof, Step] = {}
 
     def tell(self, root: Proof) -> Step:
         stack = [root]
         while stack:
-            premises = () if self._is_documented(stack[-1]) else stack[-1].premises
-            if untold := [premise for premise in premises if premise not in self._steps]:
+            if untold := [premise for premise in self._premises(stack[-1]) if premise not in self._steps]:
                 stack += untold
             elif (proof := stack.pop()) not in self._steps:
                 self._steps[proof] = self._step(proof)
-        return self._steps[root]
+        return replace(self._steps[root], context=self._context(root))
+
+    def _premises(self, proof: Proof) -> list[Proof]:
+        """Those that may have something to show."""
+        if self._is_documented(proof):
+            return []
+        return [premise for premise in proof.premises if premise.premises or self._is_shown(premise.relation)]
 
     def _is_documented(self, proof: Proof) -> bool:
-        return proof.rule is None or self._wording.spec(proof.relation).documented
+        return proof.rule is None or proof.relation in self._documented
 
     def _is_shown(self, relation: str) -> bool:
-        spec = self._wording.spec(relation)
-        return self._shows_all or spec.says is not None or spec.documented
+        return not self._shown or relation in self._shown
 
     def _step(self, proof: Proof) -> Step:
         sentence = self._wording.sentence(proof.relation, proof.arguments)
-        step = Step(proof.relation, proof.arguments, sentence, self._context(proof))
         if proof.rule is None or self._is_documented(proof):
-            return replace(step, documented=True)
-        if (source := self._passed_on(proof)) and not source.documented:
-            if source.sentence == sentence or not self._is_shown(source.relation):
-                return replace(step, rule=source.rule, children=source.children)
-        children = dict.fromkeys(child for premise in proof.premises for child in self._shown_for(premise))
+            return Step(proof.relation, proof.arguments, sentence, documented=True)
+        source = self._passed_on(proof)
+        if source and not source.documented and (source.sentence == sentence or not self._is_shown(source.relation)):
+            return Step(proof.relation, proof.arguments, sentence, source.rule, children=source.children)
+        children = dict.fromkeys(child for premise in self._premises(proof) for child in self._shown_for(premise))
         absences = [self._absent(absence) for absence in proof.absences if self._is_shown(absence.relation)]
-        return replace(step, rule=proof.rule.citation, children=(*children, *absences))
+        return Step(proof.relation, proof.arguments, sentence, proof.rule.citation, children=(*children, *absences))
 
     def _passed_on(self, proof: Proof) -> Step | None:
         """The step for the proof's only premise, if that has the same arguments."""
-        if self._shows_all or [premise.arguments for premise in proof.premises] != [proof.arguments]:
+        if not self._shown or [premise.arguments for premise in proof.premises] != [proof.arguments]:
             return None
         return self._steps.get(proof.premises[0])
 
@@ -161,6 +167,7 @@ def _fields(visit: _Visit) -> dict[str, Any]:
         "relation": step.relation,
         "arguments": list(step.arguments),
         "sentence": step.sentence,
+        "context": step.context,
         "rule": step.rule,
         "documented": step.documented,
         "negated": step.negated,

@@ -7,6 +7,8 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from egolink.datalog.limits import LIMITS
+from egolink.errors import InputError
 from egolink.graph.dictionary import Dictionary, Ids
 from egolink.graph.terms import XSD, Term, datatype_of, literal, text_of
 
@@ -17,6 +19,10 @@ class Kind(IntEnum):
     NUMBER = 1
     DATE = 2
     TEXT = 3
+
+
+class OutOfRangeError(InputError):
+    """A calculation gave what egolink cannot hold."""
 
 
 Value = tuple[Kind, float]
@@ -66,13 +72,12 @@ def text_order(term: Term) -> tuple[str, Term]:
 
 
 def term_of(kind: int, amount: float) -> Term:
-    """Raises OverflowError for an amount that no term spells exactly."""
     if kind == Kind.DATE:
         if not 1 <= amount <= date.max.toordinal() or amount != int(amount):
-            raise OverflowError("a date that is not a whole day in the years 1 to 9999")
+            raise OutOfRangeError("a computed date is not a whole day in the years 1 to 9999.")
         return literal(date.fromordinal(int(amount)).isoformat(), datatype=XSD + "date")
     if not abs(amount) < _EXACT_BELOW:
-        raise OverflowError(f"a number past the limit of {_EXACT_BELOW:,}")
+        raise OutOfRangeError(f"a computed number reaches {_EXACT_BELOW:,}, which is the limit.")
     if amount == int(amount):
         return literal(str(int(amount)), datatype=XSD + "integer")
     return literal(np.format_float_positional(amount), datatype=XSD + "decimal")
@@ -81,8 +86,10 @@ def term_of(kind: int, amount: float) -> Term:
 class Values:
     """The values of ids, as arrays. A term is parsed when it is first asked about, as the dictionary may be huge."""
 
-    def __init__(self, terms: Dictionary) -> None:
+    def __init__(self, terms: Dictionary, most_computed: int = LIMITS.computed_values) -> None:
         self._terms = terms
+        self._most_computed = most_computed
+        self._computed: dict[Kind, Amounts] = {Kind.NUMBER: np.zeros(0), Kind.DATE: np.zeros(0)}
         self._kinds: Kinds = np.zeros(0, np.int8)
         self._amounts: Amounts = np.zeros(0)
         self._texts: list[Term] = []
@@ -115,6 +122,9 @@ class Values:
         for kind in (Kind.NUMBER, Kind.DATE):
             if (chosen := kinds == kind).any():
                 distinct = np.unique(amounts[chosen])
+                self._computed[kind] = np.union1d(self._computed[kind], distinct)
+                if sum(map(len, self._computed.values())) > self._most_computed:
+                    raise OutOfRangeError(f"over {self._most_computed:,} values are computed, which is the limit.")
                 distinct_ids = self._terms.encode(term_of(kind, amount) for amount in distinct.tolist())
                 ids[chosen] = distinct_ids[np.searchsorted(distinct, amounts[chosen])]
         return ids
