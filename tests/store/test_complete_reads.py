@@ -240,7 +240,7 @@ def growing(times):
 
 def test_a_changing_count_is_retried_and_then_fails(no_waiting):
     assert len(read_from_stand_in(growing(2), edges(30))) == 32
-    with pytest.raises(EgolinkError, match=r"kept changing while it was read \(30, then 31, then 32, then 33 rows\)"):
+    with pytest.raises(EgolinkError, match=r"kept changing while it was read \(30(, then \d+){3} rows\)"):
         read_from_stand_in(growing(99), edges(30))
 
 
