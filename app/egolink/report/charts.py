@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,9 +13,12 @@ import matplotlib
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Markers keep series apart in grey print.
 BLUE, ORANGE, GREEN, PINK, SKY, RED = COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+CLASS_COLOURS = ("#332288", "#cc6677", "#44aa99", "#999933", "#aa4499", "#88ccee")
+"""Tol's, for classes where COLOURS stands for graphs."""
 INK, GREY, PALE = "#1c2733", "#66727f", "#e4e8ec"
 MARKERS = ("o", "s", "^", "D", "v", "P")
 CHANCE_LINE: dict[str, Any] = {"color": GREY, "linestyle": (0, (4, 3)), "linewidth": 0.9, "zorder": 1}
@@ -75,6 +79,19 @@ def drawing(
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(width, height), layout="constrained")
         yield figure, list(figure.subplots(1, panels, squeeze=False, sharex=shared, sharey=shared)[0])
+        # Layout is most of the cost, and would be done again for each format.
+        ConstrainedLayoutEngine(w_pad=0.06).execute(figure)
+        figure.set_layout_engine(None)
+
+
+def legend_above(figure: Figure, axes: Axes) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper right", ncols=2 if figure.get_figwidth() <= NARROW else 5)
+
+
+def wrapped(label: str) -> str:
+    """A label that leaves room for the plot, however long the name in the data is."""
+    return textwrap.fill(label, 19, max_lines=2, placeholder="…")
 
 
 def inline_svg(chart: Chart) -> Markup:
@@ -87,7 +104,10 @@ def inline_svg(chart: Chart) -> Markup:
     return Markup(svg)
 
 
-def save_for_print(chart: Chart, folder: Path) -> None:
+def save_for_print(chart: Chart, folder: Path, *, synthetic: bool) -> None:
+    """A figure leaves the report's banner behind, so it says itself if its data is synthetic."""
     with matplotlib.rc_context(_STYLE):
+        if synthetic:
+            chart.figure.text(0.005, 0.005, "Synthetic data", color=GREY, fontsize=6, va="bottom")
         chart.figure.savefig(folder / f"{chart.name}.pdf", metadata={"CreationDate": None})
         chart.figure.savefig(folder / f"{chart.name}.png", dpi=_PRINT_DPI)

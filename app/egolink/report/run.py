@@ -15,6 +15,9 @@ from egolink.report.hypotheses import Deductions
 from egolink.report.page import Heading, write_page
 from egolink.report.validation_charts import validation_charts
 
+WEAK_AUC = 0.65
+"""Below this, a verdict of better than chance comes with a caution."""
+
 
 @dataclass(frozen=True)
 class RunReport:
@@ -60,6 +63,7 @@ class RunReport:
             "validation": self.assessment.validation,
             "about": Counts(exact=False),
             "min_count": MIN_COUNT,
+            "weak_auc": WEAK_AUC,
             "alpha": ALPHA,
             "resamples": RESAMPLES,
         }

@@ -9,9 +9,20 @@ from numpy.typing import NDArray
 from scipy.stats import binomtest
 
 from egolink.evaluate.assessment import Validation
-from egolink.evaluate.significance import interval
+from egolink.evaluate.significance import ALPHA
 from egolink.predict.predictions import Floats
-from egolink.report.charts import BLUE, CHANCE_LINE, COLOURS, GREY, INK, MARKERS, NARROW, ORANGE, PALE, Chart, drawing
+from egolink.report.charts import (
+    CHANCE_LINE,
+    CLASS_COLOURS,
+    COLOURS,
+    GREY,
+    MARKERS,
+    NARROW,
+    PALE,
+    Chart,
+    drawing,
+    wrapped,
+)
 from egolink.report.disclosure import MIN_COUNT, Table, pooled_starts
 from egolink.report.page import plural, readable
 
@@ -27,34 +38,43 @@ class _Pools(NamedTuple):
     """A row for each pool: its negatives and its positives."""
 
 
-def validation_charts(validation: Validation, class_counts: dict[str, int], entity: str) -> list[Chart]:
-    names, counts = [readable(name) for name in class_counts], list(class_counts.values())
+def drawn_classes(class_counts: dict[str, int]) -> dict[str, int]:
+    """The names and score columns of the largest classes that are not small, as many as there are colours."""
+    names, counts = list(class_counts), list(class_counts.values())
     largest = sorted(np.argsort(counts, kind="stable")[-len(COLOURS) :].tolist())
-    classes = {names[at]: at for at in ([1] if len(names) == 2 else largest) if counts[at] >= MIN_COUNT}
+    return {readable(names[at]): at for at in largest if counts[at] >= MIN_COUNT}
+
+
+def validation_charts(validation: Validation, class_counts: dict[str, int], entity: str) -> list[Chart]:
+    classes = drawn_classes(class_counts)
+    if len(class_counts) == 2:
+        # The other's curves would be mirror images.
+        classes = {name: at for name, at in classes.items() if at == 1}
     charts = [_aucs(validation), _roc(validation, classes, entity), _calibration(validation, classes, entity)]
     return [chart for chart in charts if chart]
 
 
 def _aucs(validation: Validation) -> Chart:
     results = [validation.predictor, *validation.controls, *validation.baselines]
-    colours = [BLUE] + [ORANGE] * len(validation.controls) + [GREY] * len(validation.baselines)
-    low, high = interval(validation.chance_aucs)
-    with drawing(NARROW, 0.85 + 0.37 * len(results)) as (figure, (axes,)):
+    colours = [*COLOURS[: 1 + len(validation.controls)], *[GREY] * len(validation.baselines)]
+    low, high = np.quantile(validation.chance_aucs, [ALPHA, 1 - ALPHA])
+    with drawing(NARROW, 0.8 + 0.38 * len(results)) as (figure, (axes,)):
         axes.axvspan(low, high, color=PALE, linewidth=0, zorder=0)
         axes.axvline(0.5, **CHANCE_LINE)
         axes.text(0.5, 1.01, "chance", transform=axes.get_xaxis_transform(), ha="center", va="bottom", color=GREY)
         for row, (result, colour) in enumerate(zip(results, colours, strict=True)):
             axes.plot([result.low, result.high], [row, row], color=colour, linewidth=2)
             axes.plot(result.auc, row, "o", color=colour, markersize=6)
-            place = {"transform": axes.get_yaxis_transform(), "va": "bottom", "weight": "normal" if row else "bold"}
-            axes.text(0, row - 0.17, result.title, color=INK, **place)  # type: ignore[arg-type]
-            axes.text(1, row - 0.17, f"{result.auc:.2f}", ha="right", **place)  # type: ignore[arg-type]
-        left = min(low, *(result.low for result in results)) - 0.03
-        axes.set(xlim=(min(left, 0.4), 1), ylim=(len(results) - 0.6, -0.75), yticks=[], xlabel="AUC")
+        axes.set_yticks(range(len(results)), [wrapped(result.title) for result in results])
+        axes.get_yticklabels()[0].set_fontweight("bold")
+        axes.tick_params(axis="y", length=0)
+        axes.grid(axis="y")
+        # Always up to a perfect score, so that a small lead looks small.
+        axes.set(xlim=(min(0.4, axes.get_xlim()[0]), 1), ylim=(len(results) - 0.5, -0.6), xlabel="AUC")
         axes.spines.left.set_visible(False)
     caption = (
         "Further right is better. Lines are 95% intervals. "
-        "The shaded band holds 95% of the results that shuffled outcomes give."
+        "Shuffled outcomes mostly land in the shaded band, and pass its right edge 1 time in 20."
     )
     return Chart("auc", "The model beside chance and simpler rivals", caption, figure)
 
@@ -68,11 +88,14 @@ def _roc(validation: Validation, classes: dict[str, int], entity: str) -> Chart 
         curves = {name: _pools(labels == at, own.scores[:, at], _ROC_BINS) for name, at in classes.items()}
     if not (drawn := {name: pools for name, pools in curves.items() if pools}):
         return None
+    colours = dict(zip(curves, COLOURS if binary else CLASS_COLOURS, strict=False))
     with drawing(NARROW, 3.4) as (figure, (axes,)):
         for at, (name, pools) in enumerate(drawn.items()):
             reached = np.vstack([[0, 0], pools.counts[::-1].cumsum(axis=0)]) / pools.counts.sum(axis=0)
-            axes.plot(*reached.T, color=COLOURS[at], marker=MARKERS[at], markersize=2.5, label=name, zorder=9 - at)
-        sought = f"“{next(iter(classes))}”" if binary else "The class’s own"
+            axes.plot(
+                *reached.T, color=colours[name], marker=MARKERS[at], markersize=2.5, label=wrapped(name), zorder=9 - at
+            )
+        sought = f"“{wrapped(next(iter(classes)))}”" if binary else "A class’s own"
         _unit_square(axes, "Chance", f"Other {plural(entity)} flagged by mistake", f"{sought} {plural(entity)} found")
     caption = "Each point is a threshold for flagging. The nearer a curve comes to the top left corner, the better."
     return Chart("roc", "Cases found against false alarms (ROC)", caption, figure)
@@ -83,12 +106,15 @@ def _calibration(validation: Validation, classes: dict[str, int], entity: str) -
     curves = {name: _pools(labels == at, probabilities[:, at], _CALIBRATION_BINS) for name, at in classes.items()}
     if not (drawn := {name: pools for name, pools in curves.items() if pools}):
         return None
+    colours = dict(zip(curves, COLOURS if len(curves) == 1 else CLASS_COLOURS, strict=False))
     with drawing(NARROW, 3.4) as (figure, (axes,)):
         for at, (name, pools) in enumerate(drawn.items()):
             sizes, found = pools.counts.sum(axis=1), pools.counts[:, 1]
             ends = [binomtest(*pair).proportion_ci(method="wilson") for pair in zip(found, sizes, strict=True)]
-            axes.vlines(pools.scores, *np.transpose(ends), color=COLOURS[at], linewidth=1, alpha=0.6)
-            axes.plot(pools.scores, found / sizes, color=COLOURS[at], marker=MARKERS[at], linewidth=1, label=name)
+            axes.vlines(pools.scores, *np.transpose(ends), color=colours[name], linewidth=1, alpha=0.6)
+            axes.plot(
+                pools.scores, found / sizes, color=colours[name], marker=MARKERS[at], linewidth=1, label=wrapped(name)
+            )
         _unit_square(axes, "Perfect", "Probability that the model gave", "How often it came true")
     caption = (
         f"Each point pools {plural(entity)} with similar predictions; its bar is a 95% interval. "

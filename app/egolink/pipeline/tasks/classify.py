@@ -34,6 +34,29 @@ def train(job: Job, folder: Path) -> Summary:
     return [assessment.message, *delivered, report_line(job)]
 
 
+def study(job: Job, folder: Path) -> Summary:
+    """The ordinary run, which alone sets the verdict, and then the paper's grid. Nothing is published or withdrawn."""
+    from egolink.pipeline import studying
+    from egolink.pipeline.reporting import report_line, run_report
+    from egolink.report.study import FIGURES_FOLDER, StudyReport
+
+    examples, training = read_examples(job), studying.verdict_training(job)
+    trainings, graphs = studying.study_trainings(job), studying.enriched_graphs(job)
+    assessment, predictions = _fit(job, examples, training, folder)
+    write_predictions(folder, predictions, assessment.model, job.deduction.wording, synthetic=job.source.synthetic)
+    result = studying.run_study(job, examples, graphs, trainings) if assessment.validation else None
+    studying.write_tables(result, folder)
+    (folder / FIGURES_FOLDER).mkdir()
+    with job.stopwatch.stage("report"):
+        report = run_report(job, examples, training, assessment)
+        (StudyReport(report, result, trainings[0].epochs) if result else report).write(folder)
+    if not result:
+        return [assessment.message, "A study needs enough labels to validate, so none was run.", report_line(job)]
+    out, fits = job.options.out, sum(len(cell.by_fold) for cell in result.cells)
+    tables = f"Study: {fits:,} fits in {out / studying.STUDY_FILE}, and figures in {out / FIGURES_FOLDER}"
+    return [assessment.message, tables, report_line(job)]
+
+
 def _fit(job: Job, examples: Examples, training: Training, folder: Path) -> tuple[Assessment, Predictions]:
     from egolink.evaluate.classification import assess
 
