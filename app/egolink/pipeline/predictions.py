@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from egolink.files import write_csv
@@ -47,7 +47,7 @@ def write_predictions(
     write_csv(folder / REASONS_FILE, ["subject", "kind", "detail", "weight"], _reasons(predictions, wording))
 
 
-def _reasons(predictions: Predictions, wording: Wording) -> Iterator[list[object]]:
+def _reasons(predictions: Predictions, wording: Wording) -> Iterator[Sequence[object]]:
     for subject, reasons, similar, unseen in zip(
         map(text_of, predictions.subjects), predictions.reasons, predictions.similar, predictions.unseen, strict=True
     ):

@@ -70,7 +70,7 @@ class Options(Section):
     def relative_to(self, folder: Path) -> "Options":
         paths = {name: folder / value for name, value in self.given().items() if isinstance(value, Path)}
         data = {"data": [str(DataArgument.parse(text).relative_to(folder)) for text in self.data]} if self.data else {}
-        return Options(**self.given() | paths | data)
+        return Options.model_validate(self.given() | paths | data)
 
 
 class DataArgument(Section):
