@@ -79,7 +79,7 @@ services:
     command: [load, --replace]
     environment:
       <<: *source
-      EGOLINK_DATA: ${EGOLINK_DATA:-}
+      EGOLINK_DATA:
       EGOLINK_UPDATE_ENDPOINT: http://virtuoso:8890/sparql-auth
       EGOLINK_UPDATE_USER: loader
       EGOLINK_UPDATE_PASSWORD_FILE: /passwords/loader/password

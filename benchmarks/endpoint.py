@@ -18,6 +18,7 @@ from egolink.store.publishing import Publisher
 from tests.support.stack import Stack
 
 PROJECT = "treatments"
+SOURCE = f"urn:egolink:source:{PROJECT}"
 TRIPLES_PER_DEDUCED_DDI = 5
 
 
@@ -39,8 +40,15 @@ def cpu_seconds_of(pid: int) -> float:
 def bulk_load(stack: Stack, catalogue: Catalogue) -> None:
     path = stack.volume("database") / "source.ttl"
     catalogue.write(path)
-    stack.sql(f"ld_dir('.', '{path.name}', 'urn:egolink:source:{PROJECT}');\nrdf_loader_run();\ncheckpoint;\n")
+    stack.sql(f"ld_dir('.', '{path.name}', '{SOURCE}');\nrdf_loader_run();\ncheckpoint;\n")
     path.unlink()
+
+
+def drop_a_treatment(stack: Stack, catalogue: Catalogue) -> None:
+    treatment = next(catalogue.deduced())[0]
+    EndpointStore(stack.connection("loader")).update(
+        f"DELETE WHERE {{ GRAPH <{SOURCE}> {{ ?drug ?p <{treatment}> }} }}"
+    )
 
 
 def measure(stack: Stack, server_pid: int) -> Measured:
@@ -76,8 +84,9 @@ def compare_with_truth(stack: Stack, catalogue: Catalogue, run: Measured) -> str
     documented = sum(len(catalogue.documented_among(drugs)) for drugs in catalogue.treatments)
     return (
         f"{len(catalogue.ddis):,} DDIs among {catalogue.drugs:,} drugs, of which {run.facts['precipitant']:,} were "
-        f"read; {len(catalogue.treatments):,} treatments over {catalogue.drugs_in_use} drugs; {documented:,} documented "
-        f"and {len(truth):,} deduced facts, equal to the generator's truth; {triples:,} triples published."
+        f"read; {len(catalogue.treatments):,} treatments over {catalogue.drugs_in_use} drugs; "
+        f"{documented:,} documented and {len(truth):,} deduced facts, equal to the generator's truth; "
+        f"{triples:,} triples published."
     )
 
 
@@ -97,10 +106,10 @@ def main() -> None:
             bulk_load(stack, catalogue)
             runs = {name: measure(stack, server.pid) for name in ("First", "Again, unchanged")}
             print(compare_with_truth(stack, catalogue, runs["First"]))
+            drop_a_treatment(stack, catalogue)
+            runs["After one treatment changed"] = measure(stack, server.pid)
 
-    print(
-        "\n| Run | Whole process | Extract | Deduce | Publish | egolink's CPU | Virtuoso's CPU | egolink's peak memory |"
-    )
+    print("\n| Run | Whole process | Extract | Deduce | Publish | egolink's CPU | Virtuoso's CPU | Peak memory |")
     print("|---" * 8 + "|")
     for name, run in runs.items():
         stages = [run.stages[stage] for stage in ("extract", "deduce", "publish")]

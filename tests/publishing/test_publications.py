@@ -1,3 +1,4 @@
+import hashlib
 from dataclasses import replace
 
 import pytest
@@ -53,6 +54,12 @@ def test_equal_content_is_not_written_at_all(store):
     again = publish(Watched(store, writes.append), edition("x")[::-1] * 2, replace(PROVENANCE, run="run-2"))
     assert (again.publication, again.changed, writes) == (first.publication, False, [])
     assert first.publication.id == content_id(edition("x"))
+
+
+def test_the_id_is_the_hash_of_the_sorted_n_triples():
+    triples = edition("x", 12) + [("<urn:a>", "<urn:p>", value) for value in ('"é"', '"e"@en', '"e"', '"e"@en-gb')]
+    text = "".join(sorted(" ".join(triple) + " .\n" for triple in triples))
+    assert content_id(triples * 2) == hashlib.sha256(text.encode()).hexdigest()
 
 
 def test_nothing_deduced_is_a_publication_too(store):

@@ -29,6 +29,7 @@ class _Insert:
     query: QueryFile
     template: tuple[Triple, ...]
     variables: tuple[str, ...]
+    row_format: str
     before_rows: str
     after_rows: str
     """With the rows between them, these make a SELECT of the template's variables."""
@@ -81,8 +82,11 @@ def _parse(query: QueryFile) -> _Insert:
         for start, token in enumerate(tokens)
         if token.text == "VALUES"
     )
-    rows_at = next(tokens[at].end for at in openings if closing(tokens, at) == at + 1)
-    return _Insert(query, construction.template, construction.selection.variables, select[:rows_at], select[rows_at:])
+    opening = next(at for at in openings if closing(tokens, at) == at + 1)
+    # The short form, VALUES ?x { }, takes its values without brackets.
+    row_format = "({})" if tokens[opening - 1].text == ")" else " {} "
+    before, after = select[: tokens[opening].end], select[tokens[opening].end :]
+    return _Insert(query, construction.template, construction.selection.variables, row_format, before, after)
 
 
 def _spellings(query: QueryFile, rows: Rows, terms: Dictionary) -> NDArray[np.object_]:
@@ -102,9 +106,7 @@ def _spellings(query: QueryFile, rows: Rows, terms: Dictionary) -> NDArray[np.ob
 
 def _solve(insert: _Insert, chunk: list[list[Term]], made: Dictionary) -> Rows:
     """The values of the template's variables, a row per solution."""
-    # The short form, VALUES ?x { }, takes its values without brackets.
-    row_format = "({})" if [token.text for token in tokenize(insert.before_rows)[-2:]] == [")", "{"] else " {} "
-    values = "".join([row_format.format(" ".join(row)) for row in chunk])
+    values = "".join([insert.row_format.format(" ".join(row)) for row in chunk])
     answer = ox.Store().query(insert.before_rows + values + insert.after_rows)
     assert isinstance(answer, ox.QuerySolutions)
     # One TSV text is quicker to take apart than a Python object per term is to make.

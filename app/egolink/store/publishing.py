@@ -2,30 +2,22 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from egolink.errors import EgolinkError
+from egolink.graph.dictionary import Dictionary
+from egolink.graph.rows import distinct
 from egolink.graph.terms import Triple, iri, literal, text_of
 from egolink.store.base import Store
 from egolink.store.blank_nodes import name_blank_nodes
 from egolink.store.graphs import clear, count_triples, fill, read_graph
-from egolink.store.layout import KINDS, VOCABULARY, Kind, Layout, project_graphs
+from egolink.store.layout import KINDS, VOCABULARY, Kind, Layout
 from egolink.store.lock import Lock, claimed_by_another, writer_lock
 from egolink.store.provenance import Provenance, Publication, read_record, write_record
 
-__all__ = [
-    "Outcome",
-    "Provenance",
-    "Publication",
-    "Publisher",
-    "check_writable",
-    "content_id",
-    "project_graphs",
-    "remove_everything",
-    "writer_lock",
-]
-
 _CURRENT = iri(VOCABULARY + "current")
+_LINES_PER_STEP = 50_000
 _LARGE_FALL_SHARE = 0.2
 _LARGE_FALL_FACTS = 20
 
@@ -37,9 +29,13 @@ class Outcome(NamedTuple):
 
 def content_id(triples: Iterable[Triple]) -> str:
     """The SHA-256 of the triples as sorted N-Triples lines."""
+    # Sorting millions of strings takes a gigabyte, and holds up the lock's heartbeat thread meanwhile. Ids do neither.
+    terms = Dictionary()
+    rows = terms.sort_rows(distinct(terms.encode(chain.from_iterable(triples)).reshape(-1, 3)))
     digest = hashlib.sha256()
-    for line in sorted({f"{s} {p} {o} .\n" for s, p, o in triples}):
-        digest.update(line.encode())
+    for start in range(0, len(rows), _LINES_PER_STEP):
+        step = terms.decode_rows(rows[start : start + _LINES_PER_STEP])
+        digest.update("".join([f"{s} {p} {o} .\n" for s, p, o in step]).encode())
     return digest.hexdigest()
 
 
