@@ -118,11 +118,12 @@ def _why_no_model(examples: Examples, target: Target, settings: PredictorSetting
 
 
 def _why_no_validation(examples: Examples, groups: Ids) -> str | None:
+    total = len(np.unique(groups))
     by_class = [len(np.unique(groups[examples.labels == each])) for each in range(len(examples.classes))]
-    if len(np.unique(groups)) >= MIN_GROUPS and sorted(by_class)[-2] >= MIN_PER_CLASS:
+    if total < MIN_GROUPS:
+        need = f"it takes {MIN_GROUPS} independent groups, and the labels come from {total}"
+    elif sorted(by_class)[-2] < MIN_PER_CLASS:
+        need = f"it takes two classes with {MIN_PER_CLASS} independent groups each"
+    else:
         return None
-    return (
-        f"Too few labels to validate the model: {len(groups):,} in {len(np.unique(groups)):,} independent "
-        f"group(s). It takes {MIN_GROUPS} groups, with {MIN_PER_CLASS} in each of two classes. "
-        "Its predictions are unvalidated."
-    )
+    return f"Too few labels to validate the model: {need}. Its predictions are unvalidated."

@@ -37,7 +37,7 @@ def assign_folds(groups: Ids, count: int, seed: int) -> Ids:
 def permute(labels: Ids, groups: Ids, count: int, random: np.random.Generator) -> Ids:
     """(count, entities): groups of equal size trade all their labels, so labels stay as alike within a group."""
     sizes = np.bincount(groups)
-    places = np.lexsort([groups, sizes[groups]])
+    places = np.lexsort((groups, sizes[groups]))
     permuted = np.empty((count, len(labels)), np.int32)
     for row in permuted:
         order = (sizes.astype(np.int64) * len(sizes) + random.permutation(len(sizes)))[groups]

@@ -78,7 +78,7 @@ def _give_away(pairs: Rows, examples: Examples, groups: Ids) -> str | None:
     if len(pairs) < MIN_GROUPS:
         return None
     owners, values = pairs.T
-    totals = _table(np.zeros_like(groups), np.arange(len(groups)), examples, groups).sum(axis=0)
+    totals = _table(np.zeros_like(groups), np.arange(len(groups), dtype=np.int32), examples, groups).sum(axis=0)
     shares = totals / totals.sum()
     holders = np.unique(owners)
 

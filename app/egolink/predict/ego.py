@@ -153,12 +153,9 @@ class EgoPredictor:
     def fit(self, lessons: Sequence[Lesson]) -> list[Fitted]:
         fitted: dict[int, Fitted] = {}
         for graph, knowledge in self.graphs.items():
-            views, vectors = knowledge.views(self.subjects), self.vectors.get(graph, NO_VECTORS)
-            features, plain = choose_features(views, len(self.subjects), self.members)
-            values = features.values(features.counts(views, len(self.subjects)))
-            sums = sparse.csr_array(vectors.sums(views, len(self.subjects), self.members))
-            design = Design(sparse.hstack([values, sums], format="csr").sorted_indices(), self.folds)
-            odds = np.pad(plain.odds, (0, sums.shape[1]))
+            vectors = self.vectors.get(graph, NO_VECTORS)
+            features, plain, design = self._design(knowledge, vectors)
+            odds = np.pad(plain.odds, (0, vectors.rows.shape[1]))
             embedded = np.append(plain.backgrounds[0], np.arange(len(plain.odds), len(odds)))
             priors = {graph: Prior(odds, plain.backgrounds + [embedded] * (graph in self.vectors))}
             if graph == ENRICHED:
@@ -168,3 +165,12 @@ class EgoPredictor:
                     scores, weights, offsets = fit_classes(design, priors[lesson.variant], lesson, self.classes)
                     fitted[at] = Fitted(scores, EgoScorer(features, vectors, self.members, weights, offsets))
         return [fitted[at] for at in range(len(lessons))]
+
+    def _design(self, knowledge: Knowledge, vectors: Vectors) -> tuple[Features, Prior, Design]:
+        views, entities = knowledge.views(self.subjects), len(self.subjects)
+        features, prior = choose_features(views, entities, self.members)
+        sums = sparse.csr_array(vectors.sums(views, entities, self.members))
+        matrix = sparse.hstack([features.values(features.counts(views, entities)), sums], format="csr")
+        matrix.eliminate_zeros()
+        matrix.sort_indices()
+        return features, prior, Design(matrix, self.folds)

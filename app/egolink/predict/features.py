@@ -119,7 +119,7 @@ def _specific(
         pattern = (int(keys[row]),)
         yield _Feature(template, pattern, (0, 1), priority + len(own), background=len(template[1]) == 1)
         if (repeats := np.count_nonzero(own > 1)) >= 2 * MIN_SUPPORT:
-            yield _Feature(template, pattern, (0, 3), repeats)
+            yield _Feature(template, pattern, (0, 3), int(repeats))
 
 
 def _broad(template: Template, keys: Keys, counts: sparse.csr_array, *, pool: bool) -> Iterator[_Feature]:

@@ -72,7 +72,7 @@ class Known:
             others, similarities = others[close], similarities[close]
         best = [
             Similar(self.subjects[others[at]], self.classes[self.labels[others[at]]], float(similarities[at]))
-            for at in np.lexsort([others, -similarities])[: SIMILAR + 1]
+            for at in np.lexsort((others, -similarities))[: SIMILAR + 1]
         ]
         return [other for other in best if other.subject != subject][:SIMILAR]
 
