@@ -118,4 +118,6 @@ def _cautions(snapshot: Snapshot, members: list[Member], *, has_prediction: bool
         cautions.append(f"The model never saw {unseen}, so trust its prediction less.")
     if repeated := ", ".join(member.name for member in members if len(member.asked_as) > 1):
         cautions.append(f"Given more than once, and counted once: {repeated}.")
+    if snapshot.basis.outdated:
+        cautions.append("A newer run could not be loaded, so this comes from an earlier one. The log says why.")
     return [*cautions, settings.caution]

@@ -49,7 +49,9 @@ def forecast(snapshot: Snapshot, variants: Variants, facts: Facts, stored: Term 
     if stored and run.model.known.subjects.find(stored) is not None:
         sentences.insert(0, f"The model learnt from this {layout.entity_noun}, so this is no test of it.")
     reasons = [
-        Reason(sentence=each.fact(snapshot.wording), hypothesis=each.deduced, favours=each.favours, strength=each.strength)
+        Reason(
+            sentence=each.fact(snapshot.wording), hypothesis=each.deduced, favours=each.favours, strength=each.strength
+        )
         for each in predictions.reasons[0]
     ]
     statement = " ".join(filter(None, sentences))

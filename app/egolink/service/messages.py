@@ -86,7 +86,10 @@ class Basis(Message):
     run: str | None
     """The run that trained the model."""
     run_started: str | None
+    outdated: bool = False
+    """There is a newer run, which could not be loaded."""
     warnings: list[str]
+    """The project's own, about the cohort's facts."""
 
 
 class About(Message):
@@ -178,7 +181,7 @@ class Variant(Message):
 class Answer(Message):
     summary: str
     cautions: list[str]
-    """To be shown with the answer."""
+    """To be shown with the answer. The last is the project's own, which every answer has."""
     members: list[Member]
     documented: list[Edge]
     deduced: list[Hypothesis]

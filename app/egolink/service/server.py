@@ -52,7 +52,9 @@ def serve(project: Project, options: Options) -> None:
 def _given_token() -> str:
     token = os.environ.get("EGOLINK_TOKEN", "").strip()
     if not re.fullmatch(r"[!-~]*", token):
-        raise InputError("EGOLINK_TOKEN must fit in an HTTP header. Use ASCII letters, digits and signs, with no space.")
+        raise InputError(
+            "EGOLINK_TOKEN must fit in an HTTP header. Use ASCII letters, digits and signs, with no space."
+        )
     return token
 
 

@@ -40,7 +40,9 @@ class Variants:
         used = np.unique(np.concatenate([rows.ravel() for rows in facts.values()]))
         terms = Dictionary(snapshot.terms.decode(used[used < whole]))
         entities = terms.encode(f"<urn:egolink:variant:{number}>" for number in range(len(left_out) + 1))
-        return cls(terms, {name: np.searchsorted(used, rows).astype(np.int32) for name, rows in facts.items()}, entities)
+        return cls(
+            terms, {name: np.searchsorted(used, rows).astype(np.int32) for name, rows in facts.items()}, entities
+        )
 
 
 def _renamed(rows: Rows, old: int, new: int) -> Rows:

@@ -20,7 +20,6 @@ logger = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LOOKS = 1
 _LOOKS_BETWEEN_RETRIES = 60
 _NO_SOURCE: dict[str, Any] = {"data": (), "endpoint": None, "graph": ()}
-_STALE = "A newer run could not be loaded, so this comes from an earlier one. The server's log says why."
 
 
 class Watcher:
@@ -74,10 +73,7 @@ class Watcher:
             self._looks_until_retry = _LOOKS_BETWEEN_RETRIES
             cause = error if isinstance(error, EgolinkError | OSError) else repr(error)
             logger.warning("The new run could not be loaded, so the earlier one still answers. %s", cause)
-        basis = self.snapshot.basis
-        if _STALE not in basis.warnings:
-            basis = basis.model_copy(update={"warnings": [_STALE, *basis.warnings]})
-            self.snapshot = replace(self.snapshot, basis=basis)
+        self.snapshot = replace(self.snapshot, basis=self.snapshot.basis.model_copy(update={"outdated": True}))
 
 
 def _source_of_run(out: Path) -> dict[str, Any]:

@@ -35,7 +35,7 @@ async function describe() {
     `Catalogue ${basis.catalogue_date ? `of ${basis.catalogue_date}` : "with no date"}: ` +
     `${count(about.catalogue_entries, words.edge)}, read ${minute(basis.catalogue_read)}`;
   byId("run").textContent = basis.run ? `Run ${basis.run.slice(0, 8)} of ${minute(basis.run_started)}.` : "";
-  byId("warnings").replaceChildren(...basis.warnings.map((warning) => html("li", {}, warning)));
+  byId("warnings").replaceChildren(...basis.warnings.map((warning) => html("li", {}, `About the data · ${warning}`)));
   return about;
 }
 

@@ -15,7 +15,7 @@ export function startCohort(projectWords, onOpen) {
 }
 
 export function showCohort() {
-  byId("filter").placeholder = `By ${words.member}, name or class`;
+  byId("filter").placeholder = `By ${words.member}, name or recorded result`;
   byId("more").hidden = true;
   return load(0);
 }
