@@ -27,6 +27,7 @@ def test_constants_are_spelt_as_in_rdf(tmp_path):
         ("X = 2.0", {2, TWO_AS_INT}),
         ("X != 2", {10, 2.5, date(2020, 1, 9), '"10"', "a", "b"}),
         ('X > "2019-12-31"^^xsd:date', {date(2020, 1, 9)}),
+        ('X = "2020-01-09+02:00"^^xsd:date', {date(2020, 1, 9)}),
         ("X > ex:a", {"b"}),
         ("X = ex:a", {"a"}),
     ],

@@ -8,7 +8,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from egolink.datalog.checks import check_supplied
+from egolink.datalog.engine import evaluate
 from egolink.errors import InputError
+from egolink.graph.dictionary import Dictionary
 from tests.support.datalog import derive, program_of
 
 MISTAKES = {
@@ -32,6 +34,7 @@ MISTAKES = {
     "p(dct:title).": "prefix dct: is not declared",
     "p(<relative>).": "is not an absolute IRI",
     'p("2020-13-01"^^xsd:date).': "is not a valid xsd:date",
+    'p("2020-01-01 or so"^^xsd:date).': "is not a valid xsd:date",
     r'p("C:\data").': "has a bad escape",
     r'p("\ud800").': "has a bad escape",
     'p("x"@abcdefghijk).': "is not a language tag",
@@ -110,6 +113,6 @@ def test_damaged_text_runs_or_is_refused_with_its_line(tmp_path, random):
         text = text[:at] + "".join(random.choices(PIECES, k=random.randint(0, 2))) + text[at + random.randint(0, 3) :]
     try:
         program = program_of(tmp_path, text)
-        assert derive(program, {}).keys() == program.defined.keys()
+        assert evaluate(program, {}, Dictionary(), program.defined).keys() == program.defined.keys()
     except InputError as error:
         assert re.search(r"rules\.dl:[1-9]\d*: ", str(error))

@@ -1,3 +1,4 @@
+import csv
 import tomllib
 from datetime import date
 from pathlib import Path
@@ -7,10 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from egolink.datalog import pydatalog
+from egolink.datalog.engine import evaluate
 from egolink.datalog.parser import load_program
 from egolink.datalog.proofs import Prover
 from egolink.datalog.telling import as_text, tell
+from egolink.graph.dictionary import Dictionary
+from egolink.graph.terms import local_name
 from egolink.graph.wording import RelationSpec, Wording
+from egolink.store.embedded import EmbeddedStore
+from egolink.store.extract import read_facts
+from egolink.store.queries import QueryFile
 from tests.support.datalog import derive, encode, term
 
 QUERIES = Path(__file__).parents[2] / "queries"
@@ -116,3 +123,15 @@ def test_the_running_example_gives_the_four_edges_of_the_paper():
     }
     deduced = derive(load_program(QUERIES / "running_example" / "closure.dl"), facts)["deduced"]
     assert {row[1:] for row in deduced} == {("d1", "d4"), ("d3", "d4"), ("d5", "d2"), ("d5", "d4")}
+
+
+def test_the_real_cohort_gives_the_expected_facts_of_which_100_contradict(shared_data):
+    store, terms, facts = EmbeddedStore(), Dictionary(), {}
+    store.load_file(shared_data / "lung_cancer" / "G1.ttl", "urn:cohort")
+    for pattern in ("p4lucat/listing5_*.rq", "treatments/listing[34]_*.rq", "treatments/treatment_drugs.rq"):
+        for path in QUERIES.glob(pattern):
+            facts |= read_facts(store, QueryFile.load(path), ["urn:cohort"], terms)
+    assessed = terms.decode_rows(evaluate(PAPER, facts, terms, ["assessed"])["assessed"])
+    _, *expected = csv.reader((shared_data / "lung_cancer" / "expected_deduced.csv").read_text().splitlines())
+    assert sorted(list(map(local_name, row[:5])) for row in assessed) == sorted(expected)
+    assert sum(row[5] == '"contradicts"' for row in assessed) == 100

@@ -15,10 +15,12 @@ Columns = dict[str, NDArray[Any]]
 
 # DuckDB has no statistics on numpy columns, so `planning` orders the joins. Its other passes only add latency here.
 _USEFUL_OPTIMIZERS = ["filter_pushdown", "unused_columns", "column_lifetime"]
+# On fewer rows, handing work to other threads takes longer than doing it.
+_PARALLEL_FROM_ROWS = 50_000
 
 
 @cache
-def _database(memory_megabytes: int) -> duckdb.DuckDBPyConnection:
+def _database(memory_megabytes: int, parallel: bool) -> duckdb.DuckDBPyConnection:
     """Shared by all threads, because opening one takes longer than a small program runs."""
     database = duckdb.connect(
         config={
@@ -29,21 +31,20 @@ def _database(memory_megabytes: int) -> duckdb.DuckDBPyConnection:
             "autoload_known_extensions": False,
         }
     )
+    if not parallel:
+        database.execute("SET threads = 1")
     optimizers = [name for (name,) in database.execute("SELECT name FROM duckdb_optimizers()").fetchall()]
     database.execute(f"SET disabled_optimizers = '{','.join(sorted(set(optimizers) - set(_USEFUL_OPTIMIZERS)))}'")
     return database
 
 
 class Session:
-    """A private connection. A table's columns are `c0, c1...` for ids, with `k0` for a kind and `a0` for an amount."""
+    """The tables that queries may name. Their columns are `c0, c1...` for ids, `k0` for a kind, `a0` for an amount."""
 
     def __init__(self, values: Values, memory_megabytes: int) -> None:
         self.values = values
-        self._connection = _database(memory_megabytes).cursor()
+        self._memory_megabytes = memory_megabytes
         self._tables: dict[str, Columns] = {}
-
-    def close(self) -> None:
-        self._connection.close()
 
     def view(self, table: Table, valued: Collection[int] = ()) -> str:
         return self.register(self.columns(table, valued))
@@ -65,7 +66,14 @@ class Session:
         self._tables.clear()
 
     def fetch(self, query: str) -> Columns:
-        # DuckDB looks for an unknown table among its caller's variables. On small tables, that takes half the time
-        # of `register`, which makes a view. `eval` is only the way to give a caller these variables.
-        result = eval("execute(query)", {"execute": self._connection.execute, "query": query, **self._tables})
-        return dict(result.fetchnumpy())
+        rows = sum(len(next(iter(columns.values()))) for columns in self._tables.values())
+        try:
+            with _database(self._memory_megabytes, rows >= _PARALLEL_FROM_ROWS).cursor() as connection:
+                # DuckDB looks for an unknown table among its caller's variables, which on small tables is much
+                # quicker than `register`. This `eval` of a fixed text only gives a caller those variables.
+                eval("execute(query)", {"execute": connection.execute, "query": query, **self._tables})
+                return dict(connection.fetchnumpy())
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # How DuckDB reports Ctrl-C.
+                raise KeyboardInterrupt from None
+            raise

@@ -1,7 +1,6 @@
 """Semi-naive evaluation, stratum by stratum: a round joins only what the round before it found."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing
 from itertools import count
 
 import duckdb
@@ -40,11 +39,9 @@ class Evaluation:
     def facts(self, outputs: Collection[str]) -> Facts:
         check_outputs(self._program, self._tables, outputs)
         missing = [relation for relation in outputs if relation not in self._tables]
-        if missing:
-            with closing(Session(self._values, self._limits.memory_megabytes)) as session:
-                for stratum in self._program.strata_for(missing):
-                    if stratum[0] not in self._tables:
-                        self._derive(stratum, session)
+        for stratum in self._program.strata_for(missing):
+            if stratum[0] not in self._tables:
+                self._derive(stratum, Session(self._values, self._limits.memory_megabytes))
         return {relation: self._tables[relation].rows for relation in outputs}
 
     def _derive(self, stratum: Stratum, session: Session) -> None:

@@ -69,7 +69,7 @@ def _check_negations(rule: Rule, stratum: Stratum, reached: Mapping[str, Mapping
 
 def _check_same_aggregate(rules: Sequence[Rule]) -> None:
     def shape(aggregate: Aggregate | None) -> tuple[str, int, int] | None:
-        return aggregate and (aggregate.function, aggregate.position, len(aggregate.operands))
+        return (aggregate.function, aggregate.position, len(aggregate.operands)) if aggregate else None
 
     for rule in rules:
         if shape(rule.aggregate) != shape(rules[0].aggregate):

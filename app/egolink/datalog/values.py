@@ -1,6 +1,7 @@
 """What terms are worth in comparisons and calculations."""
 
 import math
+import re
 from datetime import date
 from enum import IntEnum
 
@@ -50,6 +51,7 @@ _NUMBER_TYPES = (
     *("unsignedLong", "unsignedInt", "unsignedShort", "unsignedByte"),
 )
 VALUE_TYPES = {XSD + name: Kind.NUMBER for name in _NUMBER_TYPES} | {XSD + "date": Kind.DATE}
+_TIME_ZONE = re.compile(r"(Z|[+-]\d\d:\d\d)$")
 _EXACT_BELOW = 2**53
 _UNSEEN = 0
 
@@ -59,7 +61,7 @@ def value_of(term: Term) -> Value:
     kind = VALUE_TYPES.get(datatype_of(term) or "")
     try:
         if kind == Kind.DATE:
-            return kind, date.fromisoformat(text_of(term)[:10]).toordinal()
+            return kind, date.fromisoformat(_TIME_ZONE.sub("", text_of(term))).toordinal()
         if kind == Kind.NUMBER and math.isfinite(amount := float(text_of(term))):
             return kind, amount
     except ValueError:
