@@ -32,7 +32,8 @@ class EndpointStore:
 
     def select(self, query: str, graphs: Sequence[str]) -> Solutions:
         selection = parse_select(query)
-        return Solutions(selection.variables, read_completely(selection, partial(self.ask, graphs=graphs)))
+        rows = read_completely(selection, partial(self.ask, graphs=graphs), self.queries.is_virtuoso)
+        return Solutions(selection.variables, rows)
 
     def construct(self, query: str, graphs: Sequence[str]) -> list[Triple]:
         return templates.construct(self, query, graphs)

@@ -41,8 +41,9 @@ class _MiscountError(EgolinkError):
         )
 
 
-def read_completely(selection: Selection, ask: Ask) -> list[Row]:
-    reading = _Reading(selection, ask)
+def read_completely(selection: Selection, ask: Ask, is_virtuoso: Callable[[], bool]) -> list[Row]:
+    """`is_virtuoso` is called only once the server has answered."""
+    reading = _Reading(selection, ask, is_virtuoso)
     counts = [reading.count()]
     for pause in (*PAUSES_AFTER_CHANGE, None):
         rows = reading.rows_unless_changed(counts[-1])
@@ -62,6 +63,7 @@ def read_completely(selection: Selection, ask: Ask) -> list[Row]:
 class _Reading:
     selection: Selection
     ask: Ask
+    is_virtuoso: Callable[[], bool]
     requests: int = 0
 
     def count(self) -> int:
@@ -103,7 +105,10 @@ class _Reading:
     def _packed(self, expected: int) -> list[Row]:
         """Have the server join rows into long strings, so that it evaluates the query once and not once a page."""
         variables = self.selection.variables
-        packable = " && ".join(map(_is_packable, variables))
+        # A pack holds only text, which is enough for an IRI, and for a blank node where STR gives its label.
+        test = "!isLiteral" if self.is_virtuoso() else "isIRI"
+        # Not BOUND, which Virtuoso takes to be true of any variable of a subquery.
+        packable = " && ".join(f"{test}(COALESCE(?{name}, <urn:egolink:unbound>))" for name in variables)
         cells = ", ".join(f'COALESCE(STR(?{name}), ""), "|"' for name in variables)
         digits = max(1, math.ceil(math.log(expected / _ROWS_PER_PACK, 16)))
         query = (
@@ -188,14 +193,6 @@ class _PackedTerms(dict[str, Term | None]):
     def __missing__(self, text: str) -> Term | None:
         term = self[text] = (blank_term if text.startswith(VIRTUOSO_BLANK) else iri_term)(text) if text else None
         return term
-
-
-def _is_packable(variable: str) -> str:
-    """A test that the variable's text alone tells its term: it is unbound, an IRI, or a blank node of Virtuoso's."""
-    # Not BOUND, which Virtuoso takes to be true of any variable of a subquery.
-    value = f"COALESCE(?{variable}, <urn:egolink:unbound>)"
-    named = f'STRSTARTS(COALESCE(STR(?{variable}), ""), "{VIRTUOSO_BLANK}")'
-    return f"IF(isIRI({value}), true, !isLiteral({value}) && {named})"
 
 
 def _number(cell: Cell | None) -> int:

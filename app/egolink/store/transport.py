@@ -60,8 +60,12 @@ class Channel:
         self._secrets = [secret.get_secret_value() for secret in (account.password, account.token) if secret]
         self._session = _session(account, connection)
         self._has_answered = False
+        self._software = ""
         if self._secrets and self._auth != "digest" and url.startswith("http:") and not is_loopback(url):
             logger.warning("%s is not https, so its credentials cross the network in clear.", self.address)
+
+    def is_virtuoso(self) -> bool:
+        return self._software.startswith("Virtuoso")
 
     def post(self, form: Sequence[tuple[str, str]], accept: str = "*/*") -> bytes:
         """The whole answer. Always form-encoded: Virtuoso 7.2.5 hangs on a body of application/sparql-query."""
@@ -96,6 +100,7 @@ class Channel:
                 f"Cannot reach {self.address}: {failure_reason(error)}. Check the URL, and that the server is running."
             ) from None
         self._has_answered = True
+        self._software = response.headers.get("Server", "")
         self._check(response)
         if self.user and "Authorization" not in response.request.headers and not self.login_ignored:
             self.login_ignored = True
