@@ -1,8 +1,9 @@
 """egolink's trainer beside PyKEEN's: `python -m benchmarks.training --data G1.ttl [--epochs 20] [--fits 10]`.
 
 Both train on the project's graph with its deductions, with PyKEEN's default dimensions, batches of 256 and filtered
-negatives, on one core, or on the GPU if there is one. egolink's time includes its set-up. PyKEEN's does not: it is the
-median of a few epochs after the first.
+negatives, and on the GPU if there is one. egolink's time includes its set-up. PyKEEN's does not: it is the median of a
+few epochs after the first. With `--cores`, each uses them in its own way: PyKEEN as threads, and egolink as processes.
+That flatters egolink, since several copies of PyKEEN could be run by hand, so one core is the like-for-like figure.
 """
 
 import argparse
@@ -48,10 +49,10 @@ def pykeen_epoch(graph: Graph, model: str, epochs: int, clock: Clock, *, collect
     return statistics.median(seconds)
 
 
-def egolink_epoch(graph: Graph, model: str, epochs: int, clock: Clock, *, count: int) -> float:
+def egolink_epoch(graph: Graph, model: str, epochs: int, clock: Clock, *, count: int, cores: int) -> float:
     fits = [Fit(graph, Training(model=model, sampler=SAMPLERS[seed % 2], epochs=epochs), seed) for seed in range(count)]
     start = clock()
-    train(fits, processes=1)
+    train(fits, processes=cores)
     return (clock() - start) / (count * epochs)
 
 
@@ -67,26 +68,32 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=20, help="of each of egolink's fits")
     parser.add_argument("--fits", type=int, default=10, help="for each model; the study has 30")
     parser.add_argument("--pykeen-epochs", type=int, default=5, help="for each model and sampler")
-    parser.add_argument("--cpu-time", action="store_true", help="instead of elapsed time, for a busy machine")
+    timing = parser.add_mutually_exclusive_group()
+    timing.add_argument("--cores", type=int, default=1)
+    timing.add_argument("--cpu-time", action="store_true", help="instead of elapsed time, for a busy machine")
     arguments = parser.parse_args()
     clock = time.process_time if arguments.cpu_time else time.perf_counter
-    torch.set_num_threads(1)
+    torch.set_num_threads(arguments.cores)
 
     job = Job.open(Project.load(arguments.project), Options(data=(arguments.data,)))
     graph = Graph.from_ids(job.enriched_triples, job.deduction.terms)
     print(f"{len(graph.triples):,} triples, {len(graph.entities):,} entities, {len(graph.relations)} relations.")
-    print(f"Milliseconds per fit and epoch, on device {best_device()}.\n")
+    print(f"Milliseconds per fit and epoch, on device {best_device()}, cores: {arguments.cores}.\n")
     print("| Model | egolink | PyKEEN | PyKEEN without gc.collect | Speed-up | Speed-up without gc.collect |")
     print("|---|--:|--:|--:|--:|--:|")
     times = {}
     for model in PAPER_MODELS:
         times[model] = [
-            egolink_epoch(graph, model, arguments.epochs, clock, count=arguments.fits),
+            egolink_epoch(graph, model, arguments.epochs, clock, count=arguments.fits, cores=arguments.cores),
             *(pykeen_epoch(graph, model, arguments.pykeen_epochs, clock, collect_garbage=on) for on in (True, False)),
         ]
         print(row(model, *times[model]), flush=True)
-    print(row(f"All {len(times)}", *np.sum(list(times.values()), axis=0)))
-    print(row("One TransH fit", egolink_epoch(graph, "TransH", arguments.epochs, clock, count=1), *times["TransH"][1:]))
+    totals = np.sum(list(times.values()), axis=0)
+    print(row(f"All {len(times)}", *totals))
+    alone = egolink_epoch(graph, "TransH", arguments.epochs, clock, count=1, cores=1)
+    print(row("One TransH fit", alone, *times["TransH"][1:]))
+    minutes = totals[0] * arguments.fits * arguments.epochs / 60
+    print(f"\negolink's {len(times) * arguments.fits} fits of {arguments.epochs} epochs took {minutes:.1f} minutes.")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 import csv
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -123,3 +125,11 @@ def test_cut_off_weights_are_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:-10])
     with pytest.raises(InputError, match="damaged"):
         Embedding.load(tmp_path)
+
+
+def test_the_manual_has_every_setting_and_model_and_its_example_runs(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "embeddings.md").read_text()
+    assert {*Training.model_fields, *FAST_MODELS, *PYKEEN_MODELS} <= set(re.findall(r"\w+", manual))
+    monkeypatch.chdir(tmp_path)
+    exec(manual.split("```python")[1].split("```")[0], {})
+    assert (tmp_path / "vectors.csv").is_file()

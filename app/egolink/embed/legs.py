@@ -32,7 +32,7 @@ def work_per_step(fit: Fit) -> int:
         return _WORK_PER_PYKEEN_STEP
     rows = {
         "entity": len(fit.graph.entities) + _PASSES_OVER_A_BATCH * slots_per_batch(fit),
-        "relation": len(fit.graph.relations) * _PASSES_OVER_A_BATCH // 2,
+        "relation": len(fit.graph.relations) * _PASSES_OVER_A_BATCH,
         "fit": 3 * _PASSES_OVER_A_BATCH,
     }
     tables = make_model(fit.training.model, fit.training.dimensions).tables

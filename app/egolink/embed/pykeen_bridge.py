@@ -100,7 +100,7 @@ def export(embedding: Embedding) -> Model:
 
 def parameters_in_table_order(model: Model) -> list[torch.nn.Parameter]:
     assert isinstance(model, ERModel)
-    modules = (model.entity_representations, model.relation_representations, model.interaction)
+    modules = (*model.entity_representations, *model.relation_representations, model.interaction)
     return [parameter for module in modules for parameter in module.parameters()]
 
 

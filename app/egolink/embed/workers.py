@@ -1,7 +1,10 @@
 """The places where legs run: this process, a pool of processes, or a Ray cluster."""
 
 import logging
+import os
 import socket
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
@@ -15,6 +18,7 @@ from egolink.embed.fit import State
 from egolink.embed.legs import run_leg
 from egolink.errors import EgolinkError, InputError
 
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _CONNECT_SECONDS = 10
 _TRIES_AFTER_A_LOST_NODE = 5
 
@@ -40,7 +44,7 @@ def this_process() -> Iterator[Workers]:
 @contextmanager
 def process_pool(count: int) -> Iterator[Workers]:
     # Unlike multiprocessing, loky does not run the caller's main script again in each worker.
-    pool = ProcessPoolExecutor(count, env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"})
+    pool = ProcessPoolExecutor(count, initializer=_exit_with, initargs=(os.getpid(),), env=_ONE_THREAD)
     try:
         yield Workers(count, False, lambda states, steps: pool.submit(run_leg, states, steps))
     except BrokenExecutor as error:
@@ -49,6 +53,17 @@ def process_pool(count: int) -> Iterator[Workers]:
         ) from error
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _exit_with(parent: int) -> None:
+    """A worker whose parent is killed would otherwise wait for its next leg for ever."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

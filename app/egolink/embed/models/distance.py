@@ -67,7 +67,7 @@ class TransH(Model):
 
     def table_penalties(self, weights: Weights) -> list[Tensor]:
         too_long = (norm(weights["entity"]).square() - 1).relu()
-        not_orthogonal = (cosine_similarity(*self.relations(weights)).square() - 1e-5).relu()
+        not_orthogonal = (cosine_similarity(weights["normal"], weights["relation"]).square() - 1e-5).relu()
         return [0.05 * too_long.sum(), 0.05 * not_orthogonal.sum()]
 
 
