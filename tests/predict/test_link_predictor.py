@@ -51,7 +51,7 @@ def test_one_label_gives_unvalidated_scores():
 @pytest.mark.parametrize(("model", "sampler"), [("RotatE", "bernoulli"), ("UM", "uniform"), ("ERMLP", "bernoulli")])
 @pytest.mark.parametrize("name", ["link", "ego"])
 def test_other_models_and_samplers_give_probabilities(name, model, sampler):
-    training = Training(model=model, sampler=sampler, dimensions=4, epochs=1)
+    training = Training(model=model, sampler=sampler, dimensions=32, epochs=1)
     assessment, knowledge, examples = boxes(by_chance, count=12, unlabelled=3).assess(name=name, training=training)
     probabilities = assessment.model.predict(knowledge, examples.unlabelled).probabilities
     assert probabilities.sum(axis=1) == pytest.approx(1)
