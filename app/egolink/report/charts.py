@@ -15,12 +15,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart. Markers keep series apart in grey print.
+# Okabe and Ito's palette, which colour-blind readers can tell apart. Markers and dashes serve grey print.
 BLUE, ORANGE, GREEN, PINK, SKY, RED = COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 CLASS_COLOURS = ("#332288", "#cc6677", "#44aa99", "#999933", "#aa4499", "#88ccee")
 """Tol's, for classes where COLOURS stands for graphs."""
 INK, GREY, PALE = "#1c2733", "#66727f", "#e4e8ec"
 MARKERS = ("o", "s", "^", "D", "v", "P")
+DASHES: tuple[Any, ...] = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)), (0, (2, 2)), (0, (6, 1, 1, 1, 1, 1)))
 CHANCE_LINE: dict[str, Any] = {"color": GREY, "linestyle": (0, (4, 3)), "linewidth": 0.9, "zorder": 1}
 
 # A journal's one and two columns, in inches. NARROW stays legible on a phone; WIDE scrolls there.

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from egolink.evaluate.study import Study
 from egolink.evaluate.study_graphs import Tallies
-from egolink.report.charts import CLASS_COLOURS, NARROW, WIDE, Chart, drawing, legend_above, wrapped
+from egolink.report.charts import CLASS_COLOURS, DASHES, NARROW, WIDE, Chart, drawing, legend_above, wrapped
 from egolink.report.disclosure import MIN_COUNT, Counts, is_small, pooled_starts, rounded
 from egolink.report.page import plural, readable
 
@@ -33,9 +33,9 @@ def outcomes(class_counts: Mapping[str, int], classes: Mapping[str, int], counts
 def members(study: Study, classes: Mapping[str, int], entity: str, member: str) -> Chart:
     title = f"{plural(member).capitalize()} per {entity}"
     edges = _edges(study.members)
-    with drawing(NARROW, 2.4) as (figure, (axes,)):
-        for (name, at), colour in zip(classes.items(), CLASS_COLOURS, strict=False):
-            _density(axes, study.members[study.labels == at], edges, name, colour)
+    with drawing(NARROW, 2.1 + 0.15 * len(classes)) as (figure, (axes,)):
+        for place, (name, at) in enumerate(classes.items()):
+            _density(axes, study.members[study.labels == at], edges, wrapped(name), CLASS_COLOURS[place], place)
         axes.set(xlabel=title, ylabel=f"Share of {plural(entity)}")
         legend_above(figure, axes)
     return Chart("members", title, _POOLING, figure)
@@ -46,8 +46,8 @@ def facts(study: Study, classes: Mapping[str, int], colours: Mapping[str, str], 
     edges = _edges(*study.facts.values())
     with drawing(WIDE, 2.7, len(classes), shared=True) as (figure, panels):
         for axes, (name, at) in zip(panels, classes.items(), strict=True):
-            for graph, tallies in study.facts.items():
-                _density(axes, tallies[study.labels == at], edges, graph, colours[graph])
+            for place, (graph, tallies) in enumerate(study.facts.items()):
+                _density(axes, tallies[study.labels == at], edges, graph, colours[graph], place)
             axes.set(title=wrapped(name), xlabel=f"Facts per {entity}")
         panels[0].set_ylabel(f"Share of {plural(entity)}")
         legend_above(figure, panels[0])
@@ -57,11 +57,12 @@ def facts(study: Study, classes: Mapping[str, int], colours: Mapping[str, str], 
 
 def gains(study: Study, classes: Mapping[str, int], colours: Mapping[str, str], counts: Counts, entity: str) -> Chart:
     step = 0.7 / len(study.gains)
+    # Exact shares would give a small count away: as the rest of the total, or as the gap between two rule files.
+    _, alike = np.unique(np.column_stack([study.labels, *study.gains.values()]), axis=0, return_counts=True)
+    own = Counts(counts.exact and Counts.of(alike.tolist()).exact)
     with drawing(WIDE, 1 + 0.3 * len(classes) * len(study.gains)) as (figure, (axes,)):
         for place, (graph, gained) in enumerate(study.gains.items()):
             table = [np.bincount(gained[study.labels == at], minlength=2).tolist() for at in classes.values()]
-            # The report gives the total that gained, so one hidden class would follow from the others' exact shares.
-            own = Counts(counts.exact and Counts.of(np.ravel(table)).exact)
             shares = [own.share(some, some + none) for none, some in table]
             rows = np.arange(len(classes)) + step * (place + 0.5) - 0.35
             bars = axes.barh(rows, [share or 0 for share in shares], 0.85 * step, color=colours[graph], label=graph)
@@ -72,7 +73,8 @@ def gains(study: Study, classes: Mapping[str, int], colours: Mapping[str, str], 
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         legend_above(figure, axes)
     title = f"{plural(entity).capitalize()} that gain deductions"
-    return Chart("gains", title, "The share of each outcome to which the rules add at least one fact.", figure)
+    caption = f"With at least one deduced fact. A share is hidden if fewer than {MIN_COUNT} are in it, or outside it."
+    return Chart("gains", title, caption, figure)
 
 
 def _edges(*series: Tallies) -> Tallies:
@@ -83,7 +85,7 @@ def _edges(*series: Tallies) -> Tallies:
     return np.arange(low, high + width + 1, width)
 
 
-def _density(axes: Axes, values: Tallies, edges: Tallies, label: str, colour: str) -> None:
+def _density(axes: Axes, values: Tallies, edges: Tallies, label: str, colour: str, place: int) -> None:
     """The share of entities at each whole value."""
     found = np.histogram(values.clip(edges[0], edges[-1] - 1), edges)[0]
     starts = pooled_starts(found[:, None])
@@ -91,7 +93,7 @@ def _density(axes: Axes, values: Tallies, edges: Tallies, label: str, colour: st
     bounds = edges[[*starts, -1]] - 0.5
     heights = pooled / pooled.sum() / np.diff(bounds)
     axes.stairs(heights, bounds, color=colour, alpha=0.07, fill=True)
-    axes.stairs(heights, bounds, color=colour, linewidth=1.4, label=label)
+    axes.stairs(heights, bounds, color=colour, linewidth=1.4, linestyle=DASHES[place], label=label)
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.grid(axis="y")

@@ -46,7 +46,7 @@ def pooled_starts(table: Table) -> list[int]:
     starts, pool = [0], np.zeros(table.shape[1], np.int64)
     for at, row in enumerate(table):
         pool += row
-        if pool.any() and not any(map(is_small, pool)):
+        if pool.any() and not any(map(is_small, pool.tolist())):
             starts.append(at + 1)
             pool[:] = 0
     starts.pop()

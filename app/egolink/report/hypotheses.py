@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from egolink.datalog.proofs import Proof
 from egolink.datalog.telling import Step, as_text, tell
@@ -67,7 +68,7 @@ class Deductions:
         return cls(len(rows), len(np.unique(owners)), commonest)
 
 
-def _alike(rows: Rows, is_entity: np.typing.NDArray[np.bool_], terms: Dictionary) -> list[Rows]:
+def _alike(rows: Rows, is_entity: NDArray[np.bool_], terms: Dictionary) -> list[Rows]:
     """The positions of rows that differ only in their entities, for each kind that is not rare. Commonest first."""
     kinds = np.where(is_entity, -1, terms.ranks(rows)[1])
     order = np.lexsort(kinds.T[::-1]).astype(np.int32)

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.ticker import PercentFormatter
 
 from egolink.evaluate.study import Cell, Study
-from egolink.report.charts import CHANCE_LINE, GREY, MARKERS, WIDE, Chart, drawing, legend_above, wrapped
+from egolink.report.charts import CHANCE_LINE, DASHES, GREY, MARKERS, WIDE, Chart, drawing, legend_above, wrapped
 from egolink.report.disclosure import Counts
 from egolink.report.page import plural
 
@@ -36,7 +36,7 @@ def metric_chart(study: Study, metric: str, colours: Mapping[str, str]) -> Chart
             axes.tick_params(axis="y", length=0)
         legend_above(figure, panels[0])
     caption = f"Means over the folds, with 95% intervals. Chance is {study.chance[metric]:.3f}."
-    return Chart(metric, f"{title} by model, graph and sampler", caption, figure)
+    return Chart(f"{metric}_by_model", f"{title} by model, graph and sampler", caption, figure)
 
 
 def score_curves(
@@ -45,9 +45,9 @@ def score_curves(
     counts = Counts.of(np.bincount(study.labels))
     with drawing(WIDE, 2.8, len(classes)) as (figure, panels):
         for axes, (name, at) in zip(panels, classes.items(), strict=True):
-            for cell in cells:
+            for cell, dashes in zip(cells, DASHES, strict=False):
                 by_fold = [np.quantile(cell.scores[study.folds == fold, at], 1 - _RANKS) for fold in set(study.folds)]
-                axes.plot(_RANKS, np.mean(by_fold, axis=0), color=colours[cell.graph], label=cell.graph)
+                axes.plot(_RANKS, np.mean(by_fold, axis=0), color=colours[cell.graph], ls=dashes, label=cell.graph)
             if cut := counts.share(int(np.sum(study.labels == at)), len(study.labels)):
                 axes.axvline(cut, label="cut-off", **CHANCE_LINE)
             axes.set(title=wrapped(name), xlim=(0, 1))

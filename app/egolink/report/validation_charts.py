@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.figure import Figure
+from matplotlib.ticker import MultipleLocator, PercentFormatter
 from numpy.typing import NDArray
 from scipy.stats import binomtest
 
@@ -21,6 +22,7 @@ from egolink.report.charts import (
     PALE,
     Chart,
     drawing,
+    legend_above,
     wrapped,
 )
 from egolink.report.disclosure import MIN_COUNT, Table, pooled_starts
@@ -71,6 +73,8 @@ def _aucs(validation: Validation) -> Chart:
         axes.grid(axis="y")
         # Always up to a perfect score, so that a small lead looks small.
         axes.set(xlim=(min(0.4, axes.get_xlim()[0]), 1), ylim=(len(results) - 0.5, -0.6), xlabel="AUC")
+        axes.xaxis.set_major_locator(MultipleLocator(0.25))
+        axes.xaxis.set_minor_locator(MultipleLocator(0.05))
         axes.spines.left.set_visible(False)
     caption = (
         "Further right is better. Lines are 95% intervals. "
@@ -89,25 +93,28 @@ def _roc(validation: Validation, classes: dict[str, int], entity: str) -> Chart 
     if not (drawn := {name: pools for name, pools in curves.items() if pools}):
         return None
     colours = dict(zip(curves, COLOURS if binary else CLASS_COLOURS, strict=False))
-    with drawing(NARROW, 3.4) as (figure, (axes,)):
+    with drawing(NARROW, 3.7) as (figure, (axes,)):
         for at, (name, pools) in enumerate(drawn.items()):
             reached = np.vstack([[0, 0], pools.counts[::-1].cumsum(axis=0)]) / pools.counts.sum(axis=0)
             axes.plot(
                 *reached.T, color=colours[name], marker=MARKERS[at], markersize=2.5, label=wrapped(name), zorder=9 - at
             )
         sought = f"“{wrapped(next(iter(classes)))}”" if binary else "A class’s own"
-        _unit_square(axes, "Chance", f"Other {plural(entity)} flagged by mistake", f"{sought} {plural(entity)} found")
+        _unit_square(
+            figure, axes, "Chance", f"Other {plural(entity)} flagged by mistake", f"{sought} {plural(entity)} found"
+        )
     caption = "Each point is a threshold for flagging. The nearer a curve comes to the top left corner, the better."
     return Chart("roc", "Cases found against false alarms (ROC)", caption, figure)
 
 
 def _calibration(validation: Validation, classes: dict[str, int], entity: str) -> Chart | None:
     labels, probabilities = validation.labels, validation.probabilities
-    curves = {name: _pools(labels == at, probabilities[:, at], _CALIBRATION_BINS) for name, at in classes.items()}
+    bins = _CALIBRATION_BINS if len(classes) == 1 else _CALIBRATION_BINS // 2
+    curves = {name: _pools(labels == at, probabilities[:, at], bins) for name, at in classes.items()}
     if not (drawn := {name: pools for name, pools in curves.items() if pools}):
         return None
     colours = dict(zip(curves, COLOURS if len(curves) == 1 else CLASS_COLOURS, strict=False))
-    with drawing(NARROW, 3.4) as (figure, (axes,)):
+    with drawing(NARROW, 3.7) as (figure, (axes,)):
         for at, (name, pools) in enumerate(drawn.items()):
             sizes, found = pools.counts.sum(axis=1), pools.counts[:, 1]
             ends = [binomtest(*pair).proportion_ci(method="wilson") for pair in zip(found, sizes, strict=True)]
@@ -115,7 +122,7 @@ def _calibration(validation: Validation, classes: dict[str, int], entity: str) -
             axes.plot(
                 pools.scores, found / sizes, color=colours[name], marker=MARKERS[at], linewidth=1, label=wrapped(name)
             )
-        _unit_square(axes, "Perfect", "Probability that the model gave", "How often it came true")
+        _unit_square(figure, axes, "Perfect", "Probability that the model gave", "How often it came true")
     caption = (
         f"Each point pools {plural(entity)} with similar predictions; its bar is a 95% interval. "
         "Near the diagonal, a probability can be taken at face value."
@@ -133,10 +140,10 @@ def _pools(positive: NDArray[np.bool_], scores: Floats, bins: int) -> _Pools | N
     return _Pools(np.add.reduceat(np.bincount(found, scores, bins), starts) / pooled.sum(axis=1), pooled)
 
 
-def _unit_square(axes: Axes, diagonal: str, across: str, up: str) -> None:
+def _unit_square(figure: Figure, axes: Axes, diagonal: str, across: str, up: str) -> None:
     axes.plot([0, 1], [0, 1], label=diagonal, **CHANCE_LINE)
     axes.set(xlim=(0, 1.01), ylim=(0, 1.01), xlabel=across, ylabel=up)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
     axes.grid()
-    axes.legend(loc="lower right")
+    legend_above(figure, axes)
