@@ -77,6 +77,17 @@ def test_an_unknown_name_withholds_the_answer_until_it_is_settled(page):
     expect(page.get_by_role("region", name="Documented interactions")).to_contain_text("warfarin")
 
 
+def test_a_proof_that_the_answer_left_out_is_fetched_on_click(page):
+    def ask_for_no_proofs(route):
+        route.continue_(post_data=route.request.post_data_json | {"first_proof": 100})
+
+    page.route("**/api/check", ask_for_no_proofs, times=1)
+    enter(page, "cisplatin, phenytoin, dexamethasone")
+    with page.expect_request(lambda request: request.post_data and '"first_proof":0' in request.post_data):
+        page.locator("summary", has_text=HYPOTHESIS).click()
+    expect(page.locator("details[open] .proof")).to_contain_text(EVIDENCE)
+
+
 def test_markup_in_a_name_stays_text(page):
     enter(page, "db001; unusedamab; warfarin")
     expect(page.locator("#chips")).to_contain_text("<img src=x onerror=document.title=1>(*")

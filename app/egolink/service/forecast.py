@@ -41,19 +41,20 @@ def forecast(snapshot: Snapshot, variants: Variants, facts: Facts, stored: Term 
         dict(zip(predictions.classes, row, strict=True)) if scored else None
         for row, scored in zip(predictions.probabilities.round(6).tolist(), predictions.scored, strict=True)
     ]
-    sentences = [
-        f"In cross-validation the model beat chance ({figures}).",
-        "It shows what went together in the cohort, not what causes what.",
-        target_of(layout.project).meaning,
-    ]
+    statement = f"In cross-validation the model beat chance ({figures}). It shows associations, not causes."
     if stored and run.model.known.subjects.find(stored) is not None:
-        sentences.insert(0, f"The model learnt from this {layout.entity_noun}, so this is no test of it.")
+        statement += f" It learnt from this {layout.entity_noun}, so this is no test of it."
     reasons = [
         Reason(
             sentence=each.fact(snapshot.wording), hypothesis=each.deduced, favours=each.favours, strength=each.strength
         )
         for each in predictions.reasons[0]
     ]
-    statement = " ".join(filter(None, sentences))
-    prediction = Prediction(status="predicted", statement=statement, probabilities=probabilities[0], reasons=reasons)
+    prediction = Prediction(
+        status="predicted",
+        statement=statement,
+        meaning=target_of(layout.project).meaning,
+        probabilities=probabilities[0],
+        reasons=reasons,
+    )
     return Forecast(prediction, probabilities)

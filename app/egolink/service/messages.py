@@ -160,6 +160,8 @@ class Reason(Message):
 class Prediction(Message):
     status: Literal["predicted", "no_evidence", "not_scored", "no_model"]
     statement: str
+    meaning: str = ""
+    """What the classes mean."""
     probabilities: dict[str, float] | None = None
     """Calibrated. Null unless the model beat chance."""
     reasons: list[Reason] = Field(default_factory=list)

@@ -1,5 +1,6 @@
 """Keeping the snapshot as new as the output folder."""
 
+import gc
 import logging
 import threading
 from collections.abc import Iterator
@@ -31,7 +32,7 @@ class Watcher:
         given = {name: getattr(options, name) for name in _NO_SOURCE}
         self._follows_source = given == _source_of_run(options.out)
         self._looks_until_retry = 0
-        self.snapshot = Snapshot.load(project, options)
+        self.snapshot = _load(project, options)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -55,7 +56,7 @@ class Watcher:
             if stamp == self._stamp and self._looks_until_retry:
                 return
             self._stamp, self._looks_until_retry = stamp, 0
-            snapshot = Snapshot.load(Project.load(self._folder), self._current_options())
+            snapshot = _load(Project.load(self._folder), self._current_options())
             # After a change during the load, the source and the model could be of two runs. The next look loads again.
             if stamp_of(self._options.out) == stamp:
                 self.snapshot = snapshot
@@ -74,6 +75,15 @@ class Watcher:
             cause = error if isinstance(error, EgolinkError | OSError) else repr(error)
             logger.warning("The new run could not be loaded, so the earlier one still answers. %s", cause)
         self.snapshot = replace(self.snapshot, basis=self.snapshot.basis.model_copy(update={"outdated": True}))
+
+
+def _load(project: Project, options: Options) -> Snapshot:
+    snapshot = Snapshot.load(project, options)
+    # Otherwise each full collection walks the catalogue's millions of terms, in the middle of someone's check.
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
+    return snapshot
 
 
 def _source_of_run(out: Path) -> dict[str, Any]:

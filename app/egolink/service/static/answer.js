@@ -27,7 +27,7 @@ export function renderAnswer(answer, words, moreProofs) {
   );
   rows.deduced = answer.deduced.map((hypothesis, at) => {
     const edges = () => ({ documented: hypothesis.rests_on, deduced: [at] });
-    const summary = html("summary", {}, sentence(hypothesis, answer), marks(hypothesis));
+    const summary = html("summary", {}, sentence(hypothesis, answer), " ", marks(hypothesis));
     const body = html("div", { class: "why" });
     const row = html("details", lights(edges), summary, body);
     row.addEventListener("toggle", async () => {
@@ -101,7 +101,7 @@ function steps(children) {
   return html("ul", { class: "proof" }, children.map(step));
 }
 
-function prediction({ statement, probabilities, reasons }) {
+function prediction({ statement, meaning, probabilities, reasons }) {
   if (!probabilities) return [html("p", {}, statement)];
   const bar = ([name, share]) =>
     html(
@@ -111,13 +111,16 @@ function prediction({ statement, probabilities, reasons }) {
       html("progress", { value: share, "aria-hidden": true }),
       html("b", {}, percent(share)),
     );
-  const reason = (each) =>
-    html("li", {}, kindTag(each.hypothesis), ` ${each.sentence}`, note(`associated with ${spaced(each.favours)}`));
+  const reason = (each) => html("li", {}, kindTag(each.hypothesis), ` ${each.sentence}`);
+  const reasonsFor = (name) => [
+    html("h3", {}, `Associated with “${spaced(name)}”`),
+    html("ul", { class: "reasons" }, reasons.filter((each) => each.favours === name).map(reason)),
+  ];
   return [
     html("ul", { class: "bars" }, Object.entries(probabilities).map(bar)),
+    meaning && note(capitalised(spaced(meaning))),
     note(statement),
-    reasons.length > 0 && html("h3", {}, "Strongest reasons"),
-    html("ul", { class: "reasons" }, reasons.map(reason)),
+    ...[...new Set(reasons.map((each) => each.favours))].flatMap(reasonsFor),
   ];
 }
 

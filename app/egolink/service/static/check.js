@@ -96,4 +96,5 @@ function drawChips() {
   };
   byId("chips").replaceChildren(...chosen.map(chip));
   byId("clear").hidden = !chosen.length;
+  byId("hint").hidden = chosen.length > 0;
 }

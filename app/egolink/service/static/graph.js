@@ -66,7 +66,7 @@ function towards(from, to, distance, turn = 0) {
 // Every arrow bends to its own right, and further for each earlier one of its pair, so that none hides another.
 function arrow(from, to, number) {
   const middle = { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 };
-  const control = towards(middle, to, 26 * number - 8, Math.PI / 2);
+  const control = towards(middle, to, 56 * Math.sqrt(number) - 38, Math.PI / 2);
   const tip = towards(to, control, NODE + 4);
   const curve = `M${point(towards(from, control, NODE))}Q${point(control)} ${point(towards(tip, control, 9))}`;
   const head = `M${point(tip)}L${point(towards(tip, control, 11, 0.4))}L${point(towards(tip, control, 11, -0.4))}Z`;
