@@ -38,6 +38,11 @@ class Batch:
     log_chances: NDArray[np.float32] | None = None
     """How likely each candidate was to be one. A rare one stands for many that are absent."""
 
+    def uses(self, kind: str, rows: int) -> NDArray[np.float32]:
+        """How often the links use each row of a table of this kind, "entity" or "relation"."""
+        used = [self.heads[self.questions], self.tails] if kind == "entity" else [self.relations[self.questions]]
+        return np.bincount(np.concatenate(used), minlength=rows).astype(np.float32)
+
 
 class Batches:
     def __init__(self, graph: Graph, training: RankTraining) -> None:

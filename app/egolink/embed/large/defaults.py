@@ -9,7 +9,7 @@ from egolink.graph.triples import Graph
 
 _NUMBERS_PER_ENTITY = 512
 # The other models work through every number for each pair of question and candidate, so all three must be fewer.
-_PAIRWISE = {"dimensions": 64, "batch_size": 64, "negatives": 128, "learning_rate": 0.05, "regularisation": 0.0}
+_PAIRWISE = {"dimensions": 64, "batch_size": 64, "negatives": 128, "regularisation": 0.0}
 _SMALLEST_BATCH, _LINKS_PER_PLACE_IN_BATCH = 16, 64
 
 

@@ -3,22 +3,20 @@
 import hashlib
 import logging
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from torch import Tensor
 
 from egolink import progress
 from egolink.embed.checkpoints import Checkpoints
 from egolink.embed.device import best_device
-from egolink.embed.embedding import Arrays
 from egolink.embed.fit import Fit, State
 from egolink.embed.large.batches import Batches
 from egolink.embed.large.defaults import completed
-from egolink.embed.large.learner import Learner, initial_weights
+from egolink.embed.large.learner import Learner, initial_state, part
 from egolink.embed.large.questions import Answers, both_ways
 from egolink.embed.large.ranker import Ranker
 from egolink.embed.large.ranks import filtered_ranks
@@ -33,7 +31,6 @@ logger = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_CHECKPOINTS = 30
 _MOST_VALIDATION_LINKS = 2000
-_BEST, _HISTORY = "best/", "history"
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,11 +85,11 @@ class Run:
         # A checkpoint's name covers the graph and the settings, but not the validation links.
         self._saved = checkpoints and Checkpoints(checkpoints / hashlib.sha256(valid.tobytes()).hexdigest())
         self._saved_at = time.monotonic()
-        state = self._saved.load(fit) if self._saved else State(fit)
-        weights = dict(state.weights) or initial_weights(self._model, len(graph.entities), 2 * relations, random)
-        self.history: list[float] = weights.pop(_HISTORY, np.zeros(0)).tolist()
-        self._best = {name.removeprefix(_BEST): weights.pop(name) for name in [*weights] if name.startswith(_BEST)}
-        self._learner = Learner(self._model, training, weights, state.second_moments, self.device)
+        saved = self._saved.load(fit).weights if self._saved else {}
+        self.history: list[float] = saved["history"].tolist() if saved else []
+        self._best = part(saved, "best")
+        state = saved or initial_state(self._model, len(graph.entities), 2 * relations, random)
+        self._learner = Learner(self._model, training, state, self.device)
 
     @property
     def finished(self) -> bool:
@@ -108,24 +105,21 @@ class Run:
 
     def validate(self) -> None:
         """End the epoch: measure it, keep it if it is the best, and save if that is due."""
-        weights = self._learner.weights
+        self._learner.end_epoch(len(self.history) + 1)
+        weights = self._learner.average
         if not all(table.sum().isfinite() for table in weights.values()):
             model, rate = self._training.model, self._training.learning_rate
             raise EgolinkError(f"{model} diverged. Set a learning_rate lower than {rate}.")
         ranks = filtered_ranks(partial(score_in_chunks, self._model, weights), self._valid, self._known)
         mrr = float((1 / ranks).mean())
         if mrr > max(self.history, default=0):
-            self._best = _arrays(weights)
+            self._best = {name: table.to("cpu", copy=True).numpy() for name, table in weights.items()}
         self.history.append(mrr)
         if self._saved and (self.finished or time.monotonic() - self._saved_at >= SECONDS_BETWEEN_CHECKPOINTS):
-            best = {_BEST + name: array for name, array in self._best.items()}
-            everything = _arrays(weights) | best | {_HISTORY: np.array(self.history)}
-            self._saved.save(State(self._fit, len(self.history), everything, {}, _arrays(self._learner.squares)))
+            best = {f"best/{name}": array for name, array in self._best.items()}
+            everything = self._learner.state() | best | {"history": np.array(self.history)}
+            self._saved.save(State(self._fit, len(self.history), everything))
             self._saved_at = time.monotonic()
 
     def result(self) -> Trained:
         return Trained(Ranker.of(self._fit.graph, self._training, self._best), self._training, [*self.history])
-
-
-def _arrays(tables: Mapping[str, Tensor]) -> Arrays:
-    return {name: table.to("cpu", copy=True).numpy() for name, table in tables.items()}
