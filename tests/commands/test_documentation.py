@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from egolink.cli.main import egolink
 from egolink.project.options import Options
-from egolink.project.settings import Settings
+from egolink.project.settings import TASKS, settings_of
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -36,7 +36,8 @@ def test_every_option_has_its_flag_and_variable():
 
 def test_every_setting_is_documented():
     manual = "".join(page.read_text() for page in PAGES)
-    keys = {key for section in sections(Settings) for key in section.model_fields} - set(Options.model_fields)
+    keys = {key for task in TASKS for section in sections(settings_of(task)) for key in section.model_fields}
+    keys -= set(Options.model_fields)
     assert {key for key in keys if not re.search(rf"`\[?{key}\b|^{key} =", manual, re.MULTILINE)} == set()
 
 

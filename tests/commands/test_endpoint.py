@@ -172,7 +172,7 @@ def test_a_second_run_at_the_same_time_is_refused(site, chain):
 
 @only_one_server
 def test_a_wrong_graph_name_is_an_error(site):
-    assert "Check the graph name" in site("deduce", graph="urn:mistyped", status=2)
+    assert "Check the graph's name" in site("deduce", graph="urn:mistyped", status=2)
 
 
 @only_one_server

@@ -122,7 +122,7 @@ def test_the_running_example_gives_the_four_edges_of_the_paper():
         "part_of": {(f"d{number}", name) for name, numbers in (("t1", "1234"), ("t2", "2345")) for number in numbers},
     }
     deduced = derive(load_program(QUERIES / "running_example" / "closure.dl"), facts)["deduced"]
-    assert {row[1:] for row in deduced} == {("d1", "d4"), ("d3", "d4"), ("d5", "d2"), ("d5", "d4")}
+    assert deduced == {("d1", "d4"), ("d3", "d4"), ("d5", "d2"), ("d5", "d4")}
 
 
 def test_the_real_cohort_gives_the_expected_facts_of_which_100_contradict(shared_data):

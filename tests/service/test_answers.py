@@ -156,6 +156,8 @@ CONSTRUCT { ?a <urn:egolink:rel:interacts_with> ?b } WHERE { ?a <http://example/
 PAIRS_PROJECT = """
 format_version = 1
 inherit = "running_example"
+[rules]
+output = "deduced_in"
 [service]
 documented = "interaction"
 ends = ["precipitant", "object"]

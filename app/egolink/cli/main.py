@@ -1,6 +1,5 @@
 """The `egolink` command."""
 
-import json
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,6 +10,8 @@ import click
 from egolink.cli import options as shared
 from egolink.cli.options import resolve, takes
 from egolink.errors import EgolinkError, InputError
+
+_EXTRAS = {"gensim": "rdf2vec", "ray": "cluster", "rdkit": "chemistry", "torch_geometric": "gnn"}
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
@@ -90,13 +91,13 @@ def predict(saved_model: Path | None, **given: Any) -> None:
 @takes(shared.SOURCE, shared.OUT)
 def explain(about: tuple[str, ...], as_data: bool, limit: int, **given: Any) -> None:
     """Prove the deduced facts that mention every NAME, which is a display name, a local name or an IRI."""
-    from egolink.datalog.telling import as_json, as_text
+    from egolink.datalog.telling import as_json_text, as_text
     from egolink.pipeline import explanation
     from egolink.pipeline.stages import SYNTHETIC_NOTICE
 
     proofs, matches, synthetic = explanation.explain(*resolve(given, like_last_run=True), about, limit)
     if as_data:
-        _say([json.dumps([as_json(proof) for proof in proofs], indent=2, ensure_ascii=False)])
+        _say(["[" + ",\n".join(map(as_json_text, proofs)) + "]"])
     else:
         _say(f"{as_text(proof)}\n" for proof in proofs)
     count = (
@@ -164,6 +165,13 @@ def main() -> None:
     except EgolinkError as error:
         click.echo(f"error: {error}", err=True)
         sys.exit(error.exit_status)
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRAS:
+            raise
+        click.echo(
+            f"error: this needs {error.name}. In the clone, run: pip install '.[{_EXTRAS[error.name]}]'", err=True
+        )
+        sys.exit(1)
     except OSError as error:
         click.echo(f"error: {error}", err=True)
         sys.exit(1)

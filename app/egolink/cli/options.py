@@ -60,7 +60,7 @@ STUDY = [
     _option("--compare-rules", "A second rule file, whose deductions make a further graph.", "FILE"),
     _option("--cluster", "The address of a Ray cluster to train on.", "ADDRESS"),
 ]
-CONTAINER = [_option("--image", "The worker's image, for --container.  [default: egolink]", "NAME")]
+CONTAINER = [_option("--image", "The worker's image, for --container.  [default: egolink:gpu]", "NAME")]
 SERVER = [
     _option("--host", "The address to listen on.  [default: 127.0.0.1]", "ADDRESS"),
     _option("--port", "The port to listen on.  [default: 8000]", "N"),

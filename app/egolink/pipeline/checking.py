@@ -40,8 +40,9 @@ def check(project: Project, options: Options) -> Iterator[Finding]:
 
 
 def _check_source(project: Project, source: Source) -> Iterator[Finding]:
-    findings = diagnose(source.store, source.graphs, [q for q in project.all_queries if q.role != "catalogue"])
-    yield from findings
+    specs = {relation: Wording(project.settings.relations).spec(relation) for relation in project.supplied}
+    required = [relation for relation, spec in specs.items() if not (spec.may_be_empty or spec.warning)]
+    yield from diagnose(source.store, source.graphs, project.all_queries, required=required)
     if not source.is_endpoint:
         return
     if not source.store.writable:

@@ -1,6 +1,7 @@
 """Running a project's rules over its facts."""
 
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from egolink.pipeline.record import Stopwatch
 from egolink.pipeline.source import Source, read_names, wording_of
 from egolink.project.model import Project
 from egolink.project.options import Options
+from egolink.store.extract import require_triples
 
 DEDUCED_FILE = "deduced.csv"
 
@@ -56,7 +58,7 @@ class Deduction:
 def wanted_relations(project: Project) -> set[str]:
     """The derived relations that some later stage reads. The rest need not be computed."""
     settings = project.settings
-    named = {project.output, settings.predictor.members, *settings.predictor.documented, *settings.predictor.deduced}
+    named = {project.output, *chain.from_iterable(settings.relations_read().values())}
     named |= {name for name, spec in settings.relations.items() if spec.save or spec.warning or spec.single_valued}
     named |= {query.header.relation for query in project.queries("insert")}
     return {relation for relation in (project.program.defined if project.program else ()) if relation in named}
@@ -76,6 +78,8 @@ def apply_rules(project: Project, facts: Facts, terms: Dictionary, engine_name: 
 def deduce_from(project: Project, source: Source, options: Options, stopwatch: Stopwatch) -> Deduction:
     terms = Dictionary()
     with stopwatch.stage("extract"):
+        if source.is_endpoint:
+            require_triples(source.store, source.graphs)
         extracted = extract(source, project.queries("facts"), terms)
         require_some_facts(project, source, extracted)
         require_single_values(project, extracted, terms)

@@ -35,12 +35,13 @@ class Job:
     options: Options
     source: Source
     stopwatch: Stopwatch
+    command: str = "run"
 
     @classmethod
-    def open(cls, project: Project, options: Options) -> Self:
+    def open(cls, project: Project, options: Options, command: str = "run") -> Self:
         stopwatch = Stopwatch()
         with stopwatch.stage("load"):
-            return cls(project, options, open_source(project, options), stopwatch)
+            return cls(project, options, open_source(project, options), stopwatch, command)
 
     @cached_property
     def deduction(self) -> Deduction:
@@ -114,7 +115,8 @@ class Job:
 
     @property
     def checkpoints(self) -> Path:
-        return self.options.out / "checkpoints"
+        """Each command has its own, so that finishing one does not discard another's progress."""
+        return self.options.out / f"{self.command}-checkpoints"
 
     def publisher(self, kind: Kind) -> Publisher:
         return Publisher(self.source.store, self.project.name, kind)

@@ -7,13 +7,12 @@ from egolink.predict.examples import Examples
 from egolink.predict.knowledge import Knowledge
 from egolink.predict.settings import Target
 from egolink.project.model import Project
+from egolink.project.tasks import classify
 from egolink.store.extract import read_solutions
 
 
 def target_of(project: Project) -> Target:
-    if not isinstance(target := project.settings.target, Target):
-        raise InputError(f'{project.settings_file}: this needs `task = "classify"` under [target].')
-    return target
+    return project.settings_as(classify.Settings).target
 
 
 def read_examples(job: Job) -> Examples:

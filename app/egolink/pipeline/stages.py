@@ -2,8 +2,10 @@
 
 import importlib
 import logging
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 
@@ -27,33 +29,34 @@ Summary = list[str]
 
 def run(project: Project, options: Options) -> Summary:
     """Deduce, publish, train on the updated store, evaluate and predict."""
-    with _job(project, options, writes=True) as job:
-        return _publish_deductions(job) + _write(job, _task(project).train)
+    with _job("run", project, options) as job:
+        return _notice(job) + _publish_deductions(job) + _write(job, _task(project).train)
 
 
 def deduce(project: Project, options: Options) -> Summary:
     """Extract the facts, apply the rules and publish what they add."""
-    with _job(project, options, writes=True) as job:
-        return _publish_deductions(job) + _write(job, lambda *_: [f"Deductions: {options.out / DEDUCED_FILE}"])
+    with _job("deduce", project, options) as job:
+        written = [f"Deductions: {options.out / DEDUCED_FILE}"]
+        return _notice(job) + _publish_deductions(job) + _write(job, lambda *_: written)
 
 
 def train(project: Project, options: Options) -> Summary:
     """Train on the store as `deduce` left it, evaluate and predict."""
-    with _job(project, options, writes=True) as job:
-        return _write(job, _task(project).train)
+    with _job("train", project, options) as job:
+        return _notice(job) + _write(job, _task(project).train)
 
 
 def study(project: Project, options: Options) -> Summary:
     """Compare graphs, models and samplers. Nothing is published."""
-    with _job(project, options, writes=False) as job:
-        return _write(job, _task(project).study)
+    with _job("study", project, options) as job:
+        return _notice(job) + _write(job, _task(project).study)
 
 
 def predict(project: Project, options: Options, model_folder: Path | None = None) -> Summary:
     """Score the entities that have no known value with a saved model."""
     saved = model_folder or options.out / MODEL_FOLDER
-    with _job(project, options, writes=True) as job:
-        return _write(job, lambda job, folder: _task(project).predict(job, saved, folder))
+    with _job("predict", project, options) as job:
+        return _notice(job) + _write(job, lambda job, folder: _task(project).predict(job, saved, folder))
 
 
 def _task(project: Project) -> ModuleType:
@@ -61,13 +64,23 @@ def _task(project: Project) -> ModuleType:
 
 
 @contextmanager
-def _job(project: Project, options: Options, *, writes: bool) -> Iterator[Job]:
-    job = Job.open(project, options)
-    shared = writes and job.source.is_endpoint and job.source.store.writable
-    with writer_lock(job.source.store, project.name) if shared else nullcontext():
+def _job(command: str, project: Project, options: Options) -> Iterator[Job]:
+    job = Job.open(project, options, command)
+    if job.source.is_endpoint:
+        from egolink.store.shapes import unsafe_shapes
+
+        for shape in chain.from_iterable(map(unsafe_shapes, project.all_queries)):
+            logger.warning("%s", shape)
+    writes = command != "study" and job.source.is_endpoint and job.source.store.writable
+    with writer_lock(job.source.store, project.name) if writes else nullcontext():
         for finding in job.deduction.findings:
             logger.warning("%s", finding)
         yield job
+    shutil.rmtree(job.checkpoints, ignore_errors=True)
+
+
+def _notice(job: Job) -> Summary:
+    return [SYNTHETIC_NOTICE] if job.source.synthetic else []
 
 
 def _publish_deductions(job: Job) -> Summary:
@@ -95,4 +108,4 @@ def _write(job: Job, stage: Callable[[Job, Path], Summary]) -> Summary:
         summary = stage(job, staging)
         write_json(staging / RUN_FILE, job.record())
         (staging / ".gitignore").write_text("*\n", encoding="utf-8")
-    return [SYNTHETIC_NOTICE] * job.source.synthetic + summary
+    return summary

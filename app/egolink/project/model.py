@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from egolink.datalog.checks import check_supplied
 from egolink.datalog.parser import load_program
@@ -12,19 +12,21 @@ from egolink.datalog.program import Program
 from egolink.errors import InputError
 from egolink.project import folders
 from egolink.project.options import Options, checked
-from egolink.project.settings import Settings
+from egolink.project.settings import CommonSettings, read_settings
 from egolink.store.insert import check_insert
 from egolink.store.queries import QueryFile
 
 if TYPE_CHECKING:
     from egolink.graph.tables.settings import TableSpec
 
+TaskSettings = TypeVar("TaskSettings", bound=CommonSettings)
+
 
 @dataclass(frozen=True)
 class Project:
     folder: Path
     files: dict[str, Path]
-    settings: Settings
+    settings: CommonSettings
     all_queries: list[QueryFile]
     program: Program | None
 
@@ -36,7 +38,7 @@ class Project:
         merged: dict[str, Any] = {}
         for ancestor in lineage:
             folders.merge(merged, folders.read_toml(ancestor / folders.SETTINGS_FILE))
-        settings = checked(Settings, merged, str(folder / folders.SETTINGS_FILE))
+        settings = read_settings(merged, str(folder / folders.SETTINGS_FILE))
         queries = [QueryFile.load(path) for path in files.values() if path.suffix.lower() == ".rq"]
         rule_file = settings.rules and files.get(settings.rules.file, folder / settings.rules.file)
         loaded = cls(folder, files, settings, queries, load_program(rule_file) if rule_file else None)
@@ -61,6 +63,11 @@ class Project:
     def output(self) -> str | None:
         """The relation that holds what the rules added."""
         return self.settings.rules.output if self.settings.rules else None
+
+    def settings_as(self, kind: type[TaskSettings]) -> TaskSettings:
+        if not isinstance(self.settings, kind):
+            raise InputError(f"{self.settings_file}: target.task: this command cannot {self.settings.target.task}.")
+        return self.settings
 
     def options(self, **chosen: Any) -> Options:
         """The options of egolink.toml, overridden by those `chosen`."""
@@ -103,13 +110,7 @@ class Project:
         """Every relation that a rule, a setting or an insert file names must exist, with the right arity."""
         if self.program:
             check_supplied(self.program, self.supplied)
-        predictor = self.settings.predictor
-        for key, named in {
-            "rules.output": [self.output],
-            "predictor.members": [predictor.members],
-            "predictor.documented": predictor.documented,
-            "predictor.deduced": predictor.deduced,
-        }.items():
+        for key, named in ({"rules.output": (self.output,)} | self.settings.relations_read()).items():
             for relation in filter(None, named):
                 self._check_relation(relation, None, f"{self.settings_file}: {key}")
         for relation, spec in self.settings.relations.items():

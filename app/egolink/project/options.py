@@ -43,7 +43,7 @@ class Options(Section):
     epochs: int | None = Field(None, ge=1)
     compare_rules: Path | None = None
     cluster: str | None = None
-    image: str = "egolink"
+    image: str = "egolink:gpu"
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, lt=2**16)

@@ -1,15 +1,19 @@
-"""What egolink.toml may say."""
+"""What egolink.toml may say, whatever the task."""
 
-from typing import Literal
+import importlib
+import pkgutil
+from collections.abc import Mapping
+from typing import Any, Literal
 
-from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
-
-from egolink.embed.large.settings import RankTarget, RankTraining
 from egolink.embed.settings import Training
+from egolink.errors import InputError
 from egolink.graph.wording import RelationSpec, Section
-from egolink.predict.settings import PredictorSettings, Target
-from egolink.project.options import Options
+from egolink.predict.settings import PredictorSettings
+from egolink.project import tasks
+from egolink.project.options import Options, checked
 from egolink.project.service_settings import ServiceSettings
+
+TASKS = tuple(module.name for module in pkgutil.iter_modules(tasks.__path__))
 
 
 class Rules(Section):
@@ -17,7 +21,7 @@ class Rules(Section):
     output: str = "deduced"
 
 
-class Settings(Options):
+class CommonSettings(Options):
     format_version: Literal[1]
     title: str
     inherit: str | None = None
@@ -26,19 +30,24 @@ class Settings(Options):
 
     rules: Rules | None = None
     relations: dict[str, RelationSpec] = {}
-    target: Target | RankTarget
+    target: Any
+    """Each task says what it holds."""
     predictor: PredictorSettings = PredictorSettings()
-    embedding: SerializeAsAny[Training] = Field(default={}, validate_default=True)
-
-    @field_validator("target", mode="before")
-    @classmethod
-    def _target_of_its_task(cls, table: object) -> Target | RankTarget:
-        ranks = isinstance(table, dict) and table.get("task") == "rank"
-        return (RankTarget if ranks else Target).model_validate(table)
-
-    @field_validator("embedding", mode="before")
-    @classmethod
-    def _training_for_the_task(cls, table: object, info: ValidationInfo) -> Training:
-        return (RankTraining if isinstance(info.data.get("target"), RankTarget) else Training).model_validate(table)
-
+    embedding: Training = Training()
     service: ServiceSettings | None = None
+
+    def relations_read(self) -> dict[str, tuple[str, ...]]:
+        """The relations that the task reads, by the key that names them."""
+        return {"predictor.documented": self.predictor.documented, "predictor.deduced": self.predictor.deduced}
+
+
+def settings_of(task: str) -> type[CommonSettings]:
+    return importlib.import_module(f"{tasks.__name__}.{task}").Settings
+
+
+def read_settings(content: Mapping[str, Any], place: str) -> CommonSettings:
+    target = content.get("target")
+    task = target.get("task", "classify") if isinstance(target, dict) else "classify"
+    if task not in TASKS:
+        raise InputError(f"{place}: target.task: no such task. Choose from {', '.join(TASKS)}.")
+    return checked(settings_of(task), content, place)

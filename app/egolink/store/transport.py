@@ -111,7 +111,9 @@ class Channel:
 
     def _check(self, response: requests.Response) -> None:
         status = response.status_code
-        if status == HTTPStatus.PARTIAL_CONTENT or (response.ok and "X-SQL-State" in response.headers):
+        # Virtuoso sends the state 00000, which is success, once it has got past a deadlock by itself.
+        cut_short = response.ok and response.headers.get("X-SQL-State", "00000") != "00000"
+        if status == HTTPStatus.PARTIAL_CONTENT or cut_short:
             raise RequestRefusedError(f"{self.address} ran out of time and sent a partial result. {_TIME_LIMIT}")
         if status in (HTTPStatus.OK, HTTPStatus.CREATED, HTTPStatus.NO_CONTENT):
             return

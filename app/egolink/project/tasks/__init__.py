@@ -1,0 +1,1 @@
+"""What egolink.toml may say for each value of `target.task`. Each module has a `Settings`."""
