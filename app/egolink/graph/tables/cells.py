@@ -15,15 +15,15 @@ from egolink.graph.terms import XSD, Term, iri, literal
 
 log = logging.getLogger(__name__)
 
-_NO_VALUE = ("n/a", "n.a.", "na", "nan", "null", "-", "--", "–", "—", "?", ".")
+NO_VALUE = ("n/a", "n.a.", "na", "nan", "null", "-", "--", "–", "—", "?", ".")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff]")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!|#+)")
-_FULL_IRI = re.compile(r"<(\w+:.*)>|((?:https?://|urn:).*)")
+FULL_IRI = re.compile(r"<(\w+:.*)>|((?:https?://|urn:).*)")
 _NOT_IN_BRACKETS = r"(?![^()\[\]]{0,200}[)\]])"
 _ROUNDED_ID = re.compile(r"\d[.,]\d+e\+\d\d", re.IGNORECASE)
 _WORD_BREAK = re.compile(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])")
-_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?", re.IGNORECASE)
-_THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?", re.IGNORECASE)
+THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _MOST_NEAR_MISS_SEARCHES = 25
 
 
@@ -31,7 +31,7 @@ def read_column(table: Table, name: str, names: Names) -> dict[str, tuple[Term, 
     """The terms of each distinct cell: none if it is empty, several if it is a list."""
     column = table.spec.columns[name]
     counts = Counter(table.cells[name])
-    respelt = {} if column.kind == "id" else dict.fromkeys(_NO_VALUE, "")
+    respelt = {} if column.kind == "id" else dict.fromkeys(NO_VALUE, "")
     respelt |= {name_key(other): value for value, others in column.spellings.items() for other in others}
     items = {cell: _items(cell, column, names, respelt) for cell in counts}
     uses: Counter[str] = Counter()
@@ -71,7 +71,7 @@ def _items(cell: str, column: Column, names: Names, respelt: dict[str, str]) -> 
             or name_key(text) in respelt
             or _SPREADSHEET_ERROR.fullmatch(text)
             or (column.catalogue and names.matches(text))
-            or (separator == "/" and _FULL_IRI.fullmatch(text))
+            or (separator == "/" and FULL_IRI.fullmatch(text))
         ):
             return [text]
         return re.split(re.escape(separator) + _NOT_IN_BRACKETS, text, flags=re.IGNORECASE)
@@ -96,7 +96,7 @@ def _reader(column: Column, header: str, items: list[str], names: Names) -> Call
 
 
 def _entity(item: str, column: Column, names: Names) -> Term:
-    if column.keep_iris and (full := _FULL_IRI.fullmatch(item)):
+    if column.keep_iris and (full := FULL_IRI.fullmatch(item)):
         try:
             entity = iri(full[1] or full[2])
         except ValueError as error:
@@ -116,11 +116,15 @@ def _entity(item: str, column: Column, names: Names) -> Term:
     return names.catalogue_entity(item, column.namespace) if column.catalogue else names.entity(item, column.namespace)
 
 
+def plain_digits(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("−", "-")
+
+
 def _number(item: str) -> Term:
-    text = unicodedata.normalize("NFKC", item).replace("−", "-")
-    if not _NUMBER.fullmatch(text):
+    text = plain_digits(item)
+    if not NUMBER.fullmatch(text):
         raise ValueError("is not a number. Write one like 2 or 2.5, or leave the cell empty.")
-    if _THOUSANDS_OR_DECIMALS.fullmatch(text):
+    if THOUSANDS_OR_DECIMALS.fullmatch(text):
         raise ValueError(f"could be {text.replace(',', '')} or {text.replace(',', '.')}. Write it as one of these.")
     number = Decimal(text.replace(",", "."))
     if number == number.to_integral_value():
@@ -130,7 +134,7 @@ def _number(item: str) -> Term:
 
 def _report_near_misses(table: Table, items: list[str], names: Names) -> None:
     # Numbered ids are all close to one another.
-    new = [item for item in items if not (names.matches(item) or _FULL_IRI.fullmatch(item) or item[-1].isdigit())]
+    new = [item for item in items if not (names.matches(item) or FULL_IRI.fullmatch(item) or item[-1].isdigit())]
     near = [(item, names.close_to(item)) for item in new[:_MOST_NEAR_MISS_SEARCHES]]
     if hints := [f"{item!r} (close to {' or '.join(map(repr, close))})" for item, close in near if close]:
         log.warning("%s: names that match nothing, and are kept as written: %s.", table.place, listing(hints))

@@ -13,6 +13,7 @@ from egolink.graph.tables.names import Names
 from egolink.graph.tables.settings import TableSpec
 from egolink.graph.tables.sheets import is_table
 from egolink.graph.tables.table import Table, cut_table
+from egolink.graph.tables.wide import packed_measurements
 from egolink.graph.terms import Term, Triple
 
 __all__ = ["is_table", "tables_to_triples"]
@@ -39,6 +40,10 @@ def tables_to_triples(
                 filled = _fill(template, values)
                 names.learn(filled)
                 triples.update(filled)
+            if wide := spec.measurements:
+                subjects = cast("list[Term]", values[wide.of])
+                for block in packed_measurements(table, wide, subjects):
+                    triples.update(dict.fromkeys(zip(subjects, repeat(spec.term(wide.predicate)), block)))
             log.info("%s: read %s rows as the table %s.", table.place, f"{len(table.rows):,}", name)
     return [*triples, *names.labels()]
 

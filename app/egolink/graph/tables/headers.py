@@ -48,6 +48,8 @@ def _as_header(number: int, row: list[str], spec: TableSpec) -> Header:
         found = next((key for key in map(header_key, spec.headers(name)) if key in among), None)
         if found is not None:
             positions[name] = [position for position, key in enumerate(among) if key == found]
+    if spec.measurements and len(keys) > 1 and not keys[0] and all(keys[1:]):
+        positions.setdefault(spec.measurements.of, [0])  # R and pandas leave the header of the row names empty
     needs = [(name,) for name, column in spec.columns.items() if column.required]
     alternatives = [*needs, (spec.key.id, *spec.key.columns[:1])] if spec.key else needs
     missing = [spec.any_of(names) for names in alternatives if not positions.keys() & names]

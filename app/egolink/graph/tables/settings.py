@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from egolink.graph.terms import RDF_TYPE, Term, iri
+from egolink.graph.terms import RDF_TYPE, Term, iri, is_iri
 from egolink.graph.wording import Section
 
 _PREFIXES = {
@@ -70,6 +70,17 @@ class Node(Section):
     """A file with values in none of these columns has no such nodes."""
 
 
+class Measurements(Section):
+    """Makes a table wide: each column that it does not declare holds numbers, and is named by its header."""
+
+    of: str
+    """The column that names what was measured."""
+    predicate: str
+    """Joins that entity to its packed measurements."""
+    namespace: Namespace
+    """Where the headers get their IRIs."""
+
+
 class TableSpec(Section):
     """One table of a project, under `[tables.NAME]`."""
 
@@ -79,13 +90,14 @@ class TableSpec(Section):
     key: Key | None = None
     nodes: dict[str, Node] = Field(default_factory=dict)
     prefixes: dict[str, Namespace] = Field(default_factory=dict)
-    triples: tuple[str, ...] = Field(min_length=1)
+    measurements: Measurements | None = None
+    triples: tuple[str, ...] = ()
     """Templates such as `?member ex:part_of ?whole`. A row gives each one for which it has every value."""
 
     @property
     def templates(self) -> list[tuple[Term, ...]]:
         """`triples` as three terms each, where a variable keeps its question mark."""
-        return [tuple(map(self._term, template.split())) for template in self.triples]
+        return [tuple(map(self.term, template.split())) for template in self.triples]
 
     @property
     def list_column(self) -> str | None:
@@ -98,7 +110,7 @@ class TableSpec(Section):
         """The columns as a message asks for them, each by a header that would be recognised."""
         return " or ".join(repr(name if name in self.headers(name) else self.headers(name)[0]) for name in columns)
 
-    def _term(self, word: str) -> Term:
+    def term(self, word: str) -> Term:
         if word.startswith("?"):
             return word
         if word == "a":
@@ -113,6 +125,14 @@ class TableSpec(Section):
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
+        if not (self.triples or self.measurements):
+            raise ValueError("a table needs `triples` or `measurements`")
+        if self.measurements:
+            subject = self.columns.get(self.measurements.of)
+            if not (subject and subject.namespace and subject.required) or subject.may_be_empty:
+                raise ValueError("`of` in `measurements` must be a required column of the kind name or id")
+            if not self.header or self.key or self.list_column or not is_iri(self.term(self.measurements.predicate)):
+                raise ValueError("`measurements` needs a header and a fixed `predicate`, and no `key` or `separators`")
         if sum(bool(column.separators) for column in self.columns.values()) > 1:
             raise ValueError("only one column may have `separators`")
         dates = {name for name, column in self.columns.items() if column.kind == "date"}

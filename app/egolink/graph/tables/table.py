@@ -28,6 +28,8 @@ class Table:
     headers: dict[str, str]
     """The file's own header for each column that it has, from left to right."""
     cells: dict[str, list[str]]
+    others: list[tuple[int, str, Sequence[str]]]
+    """The position, header and cells of each undeclared column of a wide table."""
 
     def error(self, index: int, column: str, cause: str) -> InputError:
         return InputError(f"{self.place}, row {self.rows[index]}, column {self.headers[column]!r}: {cause}")
@@ -71,10 +73,16 @@ def cut_table(sheet: Sheet, name: str, spec: TableSpec) -> Table:
                 f"{sheet.place}, row {found.row + 1}: {len(places)} columns are headed {header[places[0]].strip()!r}. "
                 "Rename or remove all but one."
             )
-    _report_unread_columns(sheet, header, rows, set().union(*positions.values()))
+    declared = set().union(*positions.values())
+    others: list[tuple[int, str, Sequence[str]]] = []
+    if spec.measurements:
+        by_column = enumerate(zip(header, zip(*rows, strict=False), strict=False))
+        others = [(at, title.strip(), column) for at, (title, column) in by_column if at not in declared]
+    else:
+        _report_unread_columns(sheet, header, rows, declared)
     cells = {column: values for column, values in cells.items() if spec.columns[column].required or any(values)}
     headers = {column: header[positions[column][0]].strip() for column in cells}
-    return Table(spec, sheet.place, [index + 1 for index in body], headers, cells)
+    return Table(spec, sheet.place, [index + 1 for index in body], headers, cells, others)
 
 
 def _positions_in_order(sheet: Sheet, filled: list[int], spec: TableSpec) -> dict[str, list[int]]:
