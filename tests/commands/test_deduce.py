@@ -136,3 +136,12 @@ def test_a_failed_run_leaves_the_last_output_as_it_was(chain):
     before = {path: path.read_bytes() for path in Path("out").iterdir()}
     egolink("run", "--data", chain("ex:t1 ex:has_response ex:effective, ex:low_effect ."), status=2)
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
+
+
+def test_a_folder_of_the_users_own_loses_nothing(chain):
+    Path(".gitignore").write_text("mine")
+    Path("model").mkdir()
+    Path("model/notes.txt").write_text("mine")
+    assert "egolink did not write it" in egolink("run", "--data", chain(), "--out", ".", status=2)
+    egolink("deduce", "--data", chain(), "--out", ".")
+    assert Path(".gitignore").read_text() == Path("model/notes.txt").read_text() == "mine"

@@ -12,7 +12,7 @@ from egolink.store.endpoint import EndpointStore
 from egolink.store.graphs import read_graph
 from egolink.store.layout import project_graphs
 from egolink.store.lock import writer_lock
-from tests.support.commands import VIRTUOSO_ACCOUNTS, egolink
+from tests.support.commands import VIRTUOSO_ACCOUNTS, edit, egolink
 from tests.support.servers import PASSWORDS, Virtuoso, oxigraph_server, virtuoso
 
 SOURCE = "urn:hospital:kg"
@@ -154,7 +154,8 @@ def test_proofs_are_published_on_request(site, chain):
 
 @only_one_server
 def test_a_half_loaded_source_stops_publishing_until_confirmed(site, chain):
-    site("load", "--replace")
+    site.store.update(f"DROP SILENT GRAPH <{SOURCE}>")
+    site("load")
     site("deduce")
     whole = site.published()
     site.server.load(SOURCE, chain().read_text())
@@ -183,3 +184,14 @@ def test_check_tells_an_administrator_what_works_and_no_secret_is_kept(site, cha
     everything = report + site("deduce") + "".join(path.read_text() for path in Path("out").iterdir())
     assert PASSWORDS["reader"] not in everything
     assert PASSWORDS["writer"] not in everything
+
+
+@only_one_server
+def test_load_takes_its_endpoint_from_the_project_and_never_puts_the_demo_over_real_data(site, chain, project):
+    keys = f'endpoint = "{site.server.url}"\nupdate_endpoint = "{site.server.update_url}"\ngraph = "{SOURCE}"\n'
+    edit(project / "egolink.toml", "format_version = 1", keys + "format_version = 1")
+    egolink("load", "-p", project, "--replace", "--data", chain(), env=site.env)
+    loaded = set(read_graph(site.store, SOURCE))
+    assert len(loaded) == 20
+    assert "unchanged" in egolink("load", "-p", project, "--replace", env=site.env)
+    assert set(read_graph(site.store, SOURCE)) == loaded

@@ -1,5 +1,6 @@
 """The `egolink` command."""
 
+import signal
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -138,7 +139,7 @@ def load(replace: bool, **given: Any) -> None:
     """Load files into an endpoint's graph; with no endpoint, convert them to one RDF file."""
     from egolink.pipeline import administration
 
-    _say(administration.load(*resolve(given), replace=replace))
+    _say(administration.load(*resolve(given | {"two_sources": True}), replace=replace))
 
 
 @egolink.command()
@@ -160,6 +161,8 @@ def serve(**given: Any) -> None:
 
 
 def main() -> None:
+    # `docker stop` then releases the writer lock and removes unfinished files, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         egolink()
     except EgolinkError as error:

@@ -1,7 +1,6 @@
 """The options that commands share, and how they become a project and its settings."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -77,25 +76,8 @@ def takes(*groups: Sequence[Callable[[Command], Command]]) -> Callable[[Command]
 
 
 def resolve(given: dict[str, Any], *, like_last_run: bool = False) -> tuple["Project", "Options"]:
-    """With `like_last_run`, the project and source default to those of the run in the output folder."""
-    from egolink.project.folders import DEFAULT_PROJECT
-    from egolink.project.model import Project
+    from egolink.pipeline.choices import choose
 
-    chosen = {name: value for name, value in given.items() if value not in (None, ())}
-    name = chosen.pop("project", None)
-    project = Project.load(name or DEFAULT_PROJECT)
-    options = project.options(**chosen)
-    if not like_last_run:
-        return project, options
-
-    from egolink.pipeline.record import RUN_FILE, read_run, recorded_source
-
-    if not Path(options.out, RUN_FILE).exists():
-        return project, options
-    last = read_run(options.out)
-    if name is None and last["project"] != project.reference:
-        project = Project.load(last["project"])
-        options = project.options(**chosen | {"out": options.out})
-    if last["project"] == project.reference and not (options.data or options.endpoint):
-        options = options.overridden_by(recorded_source(last))
-    return project, options
+    return choose(
+        {name: value for name, value in given.items() if value not in (None, ())}, like_last_run=like_last_run
+    )

@@ -4,14 +4,14 @@ import gzip
 
 from egolink import progress
 from egolink.errors import InputError
-from egolink.files import staged
+from egolink.pipeline.output import output_folder
 from egolink.pipeline.source import open_endpoint, open_files
 from egolink.pipeline.stages import SYNTHETIC_NOTICE, Summary
 from egolink.project.connection import connection
 from egolink.project.model import Project
 from egolink.project.options import Options
 from egolink.store.endpoint import EndpointStore
-from egolink.store.graphs import read_graph
+from egolink.store.graphs import count_triples, read_graph
 from egolink.store.loading import load_graph
 from egolink.store.publishing import remove_everything
 
@@ -25,13 +25,15 @@ def load(project: Project, options: Options, *, replace: bool = False) -> Summar
     target = open_endpoint(options.endpoint, options) if options.endpoint else None
     if target and not (target.store.writable and len(target.graphs) == 1):
         raise InputError("Loading into an endpoint needs --update-endpoint, and one --graph to load into.")
+    if target and not options.data and not target.synthetic and count_triples(target.store, target.graphs[0]):
+        return [f"No --data was given, and the demo must not mix with real data, so {target.description} is unchanged."]
     files = open_files(project, options.data)
     triples = read_graph(files.store, files.graphs[0])
     with progress.task("Writing triples"):
         if target:
             load_graph(target.store, target.graphs[0], triples, replace=replace)
         else:
-            with staged(options.out) as staging, gzip.open(staging / CONVERTED_FILE, "wt", 6, "utf-8") as file:
+            with output_folder(options.out) as staging, gzip.open(staging / CONVERTED_FILE, "wt", 6, "utf-8") as file:
                 file.writelines(" ".join(triple) + " .\n" for triple in sorted(triples))
     place = target.description if target else options.out / CONVERTED_FILE
     return [SYNTHETIC_NOTICE] * files.synthetic + [

@@ -10,9 +10,10 @@ from pathlib import Path
 from types import ModuleType
 
 from egolink import progress
-from egolink.files import staged, write_json
+from egolink.files import write_json
 from egolink.pipeline.deduction import DEDUCED_FILE
 from egolink.pipeline.job import Job
+from egolink.pipeline.output import output_folder
 from egolink.pipeline.record import RUN_FILE
 from egolink.pipeline.saved_model import MODEL_FOLDER
 from egolink.project.model import Project
@@ -102,10 +103,8 @@ def _publish_deductions(job: Job) -> Summary:
 
 
 def _write(job: Job, stage: Callable[[Job, Path], Summary]) -> Summary:
-    """Run a stage, and move its files into the output folder only once all of them are whole."""
-    with staged(job.options.out) as staging:
+    with output_folder(job.options.out) as staging:
         job.deduction.write(staging)
         summary = stage(job, staging)
         write_json(staging / RUN_FILE, job.record())
-        (staging / ".gitignore").write_text("*\n", encoding="utf-8")
     return summary

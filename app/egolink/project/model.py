@@ -69,9 +69,9 @@ class Project:
             raise InputError(f"{self.settings_file}: target.task: this command cannot {self.settings.target.task}.")
         return self.settings
 
-    def options(self, **chosen: Any) -> Options:
+    def options(self, *, two_sources: bool = False, **chosen: Any) -> Options:
         """The options of egolink.toml, overridden by those `chosen`."""
-        return self.settings.relative_to(self.folder).overridden_by(chosen)
+        return self.settings.relative_to(self.folder).overridden_by(chosen, two_sources=two_sources)
 
     def queries(self, role: str) -> list[QueryFile]:
         return [query for query in self.all_queries if query.role == role]

@@ -11,8 +11,6 @@ from egolink.graph.wording import Section
 
 Checked = TypeVar("Checked")
 
-SOURCE_OPTIONS = frozenset({"data", "endpoint", "update_endpoint", "graph"})
-
 
 class Options(Section):
     data: tuple[str, ...] = ()
@@ -51,20 +49,23 @@ class Options(Section):
     @field_validator("data", "graph", "model", "sampler", mode="before")
     @classmethod
     def _one_or_many(cls, value: object) -> object:
-        return (value,) if isinstance(value, str) else value
+        values = [value] if isinstance(value, str | Path) else value
+        return [str(each) for each in values] if isinstance(values, list | tuple) else values
 
     def given(self) -> dict[str, Any]:
         return self.model_dump(include=self.model_fields_set & Options.model_fields.keys())
 
-    def overridden_by(self, chosen: Mapping[str, Any]) -> "Options":
-        """Choosing files sets aside an endpoint that these options name, and the other way round."""
-        kept = self.given()
-        if chosen.get("data"):
-            kept = {name: value for name, value in kept.items() if name not in SOURCE_OPTIONS}
-        elif chosen.get("endpoint") not in (None, self.endpoint):
+    def overridden_by(self, chosen: Mapping[str, Any], *, two_sources: bool = False) -> "Options":
+        """Choosing files sets aside an endpoint that these options name, and the other way round, unless both count."""
+        dropped = set()
+        if chosen.get("endpoint") not in (None, self.endpoint):
             # One endpoint's deductions must never go to another's update URL.
-            kept.pop("data", None)
-            kept.pop("update_endpoint", None)
+            dropped.add("update_endpoint")
+        if chosen.get("endpoint") and not two_sources:
+            dropped.add("data")
+        if chosen.get("data") and not two_sources:
+            dropped |= {"endpoint", "update_endpoint", "graph"}
+        kept = {name: value for name, value in self.given().items() if name not in dropped}
         return checked(Options, kept | dict(chosen), "options")
 
     def relative_to(self, folder: Path) -> "Options":
