@@ -1,4 +1,4 @@
-"""The commands as Python functions. Each imports its work when called, so that `import egolink` stays quick."""
+"""The commands as Python functions. Each imports its work when called."""
 
 import json
 from collections.abc import Sequence

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-import egolink
+from egolink import api
+from egolink.errors import InputError
 
 PAGE = Path(__file__).parents[2] / "docs/python.md"
 
@@ -18,8 +19,8 @@ def test_the_documented_example_runs():
 
 
 def test_paths_are_accepted_and_bad_input_raises(chain):
-    assert len(egolink.deduce(data=chain(), out=Path("here")).table("deduced")) == 1
-    with pytest.raises(egolink.InputError, match="no such file"):
-        egolink.deduce(data=[Path("missing.ttl")])
-    with pytest.raises(egolink.InputError, match="sead: no such setting"):
-        egolink.deduce(sead=1)
+    assert len(api.deduce(data=chain(), out=Path("here")).table("deduced")) == 1
+    with pytest.raises(InputError, match="no such file"):
+        api.deduce(data=[Path("missing.ttl")])
+    with pytest.raises(InputError, match="sead: no such setting"):
+        api.deduce(sead=1)
