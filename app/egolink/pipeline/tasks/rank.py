@@ -1,7 +1,6 @@
 """Rank links: which entities complete (head, relation, ?) and (?, relation, tail)."""
 
 import logging
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from egolink.pipeline.predictions import PREDICTIONS_FILE
 from egolink.pipeline.reporting import heading, report_line
 from egolink.pipeline.saved_model import read_training_run, start_model_folder
 from egolink.pipeline.stages import Summary
+from egolink.pipeline.studying import STUDY_FILE
 from egolink.project.options import checked
 from egolink.report.ranking import write_report
 from egolink.store.extract import read_solutions
@@ -55,8 +55,8 @@ def study(job: Job, folder: Path) -> Summary:
             if best is None or assessment.trained.valid_mrr > best[1].trained.valid_mrr:
                 best = split, assessment
     assert best
-    write_csv(folder / "study.csv", [*rows[0]], ([*row.values()] for row in rows))
-    line = f"Study: {len(rows)} fits in {job.options.out / 'study.csv'}. The one that validated best is kept."
+    write_csv(folder / STUDY_FILE, [*rows[0]], ([*row.values()] for row in rows))
+    line = f"Study: {len(rows)} fits in {job.options.out / STUDY_FILE}. The one that validated best is kept."
     return [line, *_deliver(job, *best, rows, folder)]
 
 
@@ -69,7 +69,7 @@ def predict(job: Job, model_folder: Path, folder: Path) -> Summary:
     if not len(seen):
         raise InputError(f"The model in {model_folder} knows no link of {job.source.description}. Train on this data.")
     if unseen := len(links) - len(seen):
-        logger.warning("Links with an entity or a relation that the model does not know: %s.", f"{unseen:,}")
+        logger.warning("Links with an entity or a relation that the model does not know: %d.", unseen)
     return [_write_predictions(job, ranker, seen, folder)]
 
 
@@ -80,7 +80,8 @@ def _refuse_unsupported(job: Job) -> None:
 
 
 def _target(job: Job) -> RankTarget:
-    assert isinstance(target := job.project.settings.target, RankTarget)
+    target = job.project.settings.target
+    assert isinstance(target, RankTarget)
     return target
 
 
@@ -117,14 +118,10 @@ def _splits(job: Job) -> dict[str, Split]:
     """The basic graph and, if the rules add links, the graph with those."""
     links, (valid, test) = job.basic_triples, _marked_links(job)
     split = Split.of(links, valid, test, job.deduction.terms, share=_target(job).held_out, seed=job.options.seed)
-    if split.repeated_in_training:
-        logger.warning(
-            "Held-out links that the training data also has, and loses: %s.", f"{split.repeated_in_training:,}"
-        )
-    if split.repeated_in_validation:
-        logger.warning(
-            "Test links that the validation links also have, and lose: %s.", f"{split.repeated_in_validation:,}"
-        )
+    if count := split.repeated_in_training:
+        logger.warning("Held-out links that are also in the training data, and were taken out of it: %d.", count)
+    if count := split.repeated_in_validation:
+        logger.warning("Test links that are also validation links, and were taken out of those: %d.", count)
     if not len(deduced := difference(job.enriched_triples, links)):
         return {"basic": split}
     if len(split.train) < len(links):
@@ -137,11 +134,7 @@ def _splits(job: Job) -> dict[str, Split]:
 
 def _assess(job: Job, split: Split, training: RankTraining) -> Assessment:
     with job.stopwatch.stage("train"):
-        return assess(split, job.deduction.terms, training, job.options.seed, checkpoints=_checkpoints(job))
-
-
-def _checkpoints(job: Job) -> Path:
-    return job.checkpoints / "rank"
+        return assess(split, job.deduction.terms, training, job.options.seed, checkpoints=job.checkpoints)
 
 
 def _deliver(
@@ -149,9 +142,7 @@ def _deliver(
 ) -> Summary:
     ranker, metrics = assessment.trained.ranker, assessment.metrics | {"synthetic": job.source.synthetic}
     if unseen := metrics["test_links_unseen"]:
-        logger.warning(
-            "Test links with an entity or a relation that training lacks count as missed: %s.", f"{unseen:,}"
-        )
+        logger.warning("Test links with an entity or a relation that training lacks count as missed: %d.", unseen)
     write_json(folder / "metrics.json", metrics)
     ranker.save(start_model_folder(job, folder, metrics))
     ranker.embedding.write_vectors(folder / "vectors.csv")
@@ -159,11 +150,11 @@ def _deliver(
     predictions = _write_predictions(job, ranker, listed, folder)
     with job.stopwatch.stage("report"):
         write_report(folder, heading(job), assessment, split.drawn, study, job.deduction.wording)
-    shutil.rmtree(_checkpoints(job))
     origin = ", drawn from the data" if "test" in split.drawn else ""
     result = (
         f"{metrics['model']}: MRR {metrics['mrr']:.3f} and Hits@10 {metrics['hits_at_10']:.3f} on "
-        f"{metrics['test_links']:,} test links{origin}. Frequency alone gives MRR {metrics['mrr_frequency_baseline']:.3f}."
+        f"{metrics['test_links']:,} test links{origin}. "
+        f"Frequency alone gives MRR {metrics['mrr_frequency_baseline']:.3f}."
     )
     return [result, predictions, report_line(job)]
 
