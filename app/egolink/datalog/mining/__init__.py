@@ -1,0 +1,1 @@
+"""Frequent conjunctive patterns, found level by level under mode declarations."""

@@ -1,0 +1,1 @@
+"""Predicting many numeric targets at once from binary features."""
