@@ -1,4 +1,4 @@
-"""Other ways to train ComplEx on one graph, each with the best settings that we found for it on CoDEx-S validation.
+"""Other ways to train ComplEx on one graph, each with the best of a few settings tried on CoDEx-S validation.
 
 All are given reciprocal relations. Each trains until its `after_epoch` raises, and passes that a function from
 (head, relation) pairs to a score for every tail.
@@ -72,11 +72,10 @@ class PyKEEN:
 class Dicee:
     """Its KvsAll data set, loss and training step."""
 
-    dimensions: int = 256
-    batch_size: int = 1024
-    learning_rate: float = 0.01
+    dimensions: int = 128
+    batch_size: int = 256
+    learning_rate: float = 0.03
     dropout: float = 0.3
-    label_smoothing: float = 0.0
 
     imports = "dicee"
 
@@ -98,9 +97,7 @@ class Dicee:
                 "init_param": "xavier_normal",
             }
         )
-        examples = KvsAll(
-            links.numpy(), range(entities), range(relations), "EntityPrediction", None, self.label_smoothing
-        )
+        examples = KvsAll(links.numpy(), range(entities), range(relations), "EntityPrediction")
         optimiser = model.configure_optimizers()
         while True:
             model.train()

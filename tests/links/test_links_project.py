@@ -61,7 +61,7 @@ def test_the_command_needs_no_data(tmp_path):
     report = (tmp_path / "report.html").read_text()
     assert f"{metrics['mrr']:.3f}" in report
     assert "person_" not in report
-    assert not list(tmp_path.glob("checkpoints/*"))
+    assert not list(tmp_path.glob("*checkpoints"))
 
 
 def test_three_tables_are_kept_apart_and_predictions_are_in_none(from_tables):

@@ -40,7 +40,7 @@ def _learning_curve(trained: Trained) -> Chart:
     with drawing(NARROW, 2.6) as (figure, (axes,)):
         axes.plot(range(1, len(trained.history) + 1), trained.history, color=BLUE)
         axes.plot(trained.best_epoch, trained.valid_mrr, "o", color=ORANGE)
-        axes.set(xlabel="Epoch", ylabel="Validation MRR", ylim=(0, None))
+        axes.set(xlabel="Epoch", ylabel="Validation MRR", ylim=(0, 1.1 * trained.valid_mrr))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.grid(axis="y")
     caption = "The dot is the epoch that was kept. Test links count as wrong answers here, which lowers the curve."
