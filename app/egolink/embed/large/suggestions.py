@@ -42,8 +42,8 @@ def suggest(ranker: Ranker, listed: Rows, count: int) -> Suggestions:
     links = np.column_stack([np.repeat(questions, width, axis=0), tails.ravel()])
     backwards = links[:, 1] >= relations
     links[backwards] = links[backwards, ::-1] - [0, relations, 0]
-    expected: NDArray[np.float64] = (np.exp(log_beliefs) * known.counts[asked, None]).ravel()
+    expected = np.exp(log_beliefs.ravel()) * np.repeat(known.counts[asked], width)
     order = np.argsort(-expected, kind="stable")[: np.count_nonzero(expected)]
     # A link that was found from both ends keeps its higher score.
     best = order[np.sort(np.unique(links[order], axis=0, return_index=True)[1])[:count]]
-    return Suggestions(links[best].astype(np.int32), expected[best])
+    return Suggestions(links[best].astype(np.int32), expected[best].astype(np.float64))
