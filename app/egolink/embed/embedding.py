@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from egolink.embed.settings import FAST_MODELS, Training
+from egolink.embed.settings import FAST_MODELS, RDF2VEC, Training
 from egolink.errors import InputError
 from egolink.files import read_versioned_json, staged, write_csv, write_json
 from egolink.graph.dictionary import Rows
@@ -43,6 +43,11 @@ class Embedding:
             raise IndexError("a triple has a position outside the embedding's entities or relations")
         if not len(triples):
             return np.zeros(0, np.float32)
+        if self.training.model == RDF2VEC:
+            # word2vec's own measure of how well the head and the relation foretell the tail.
+            heads, relations, tails = triples.T
+            before = self.weights["entity"][heads] + self.weights["relation"][relations]
+            return (before * self.weights["context"][tails]).sum(axis=1)
         if self.training.model in FAST_MODELS:
             from egolink.embed.models.catalogue import make_model
 
@@ -53,6 +58,8 @@ class Embedding:
 
     def to_pykeen(self) -> "pykeen.models.Model":
         """The same model as PyKEEN's own class. Its ids are the positions in `entities` and `relations`."""
+        if self.training.model == RDF2VEC:
+            raise InputError("PyKEEN has no RDF2Vec. Use the embedding's vectors instead.")
         from egolink.embed.pykeen_bridge import export
 
         return export(self)

@@ -11,7 +11,7 @@ from egolink.embed.batches import slots_per_batch
 from egolink.embed.device import best_device, tuned_for_small_tensors
 from egolink.embed.fit import Fit, State
 from egolink.embed.models.catalogue import make_model
-from egolink.embed.settings import FAST_MODELS
+from egolink.embed.settings import FAST_MODELS, RDF2VEC
 from egolink.embed.stack import Stack, stack_key
 
 # Work is counted in numbers handled, of which one core does about a billion a second.
@@ -60,6 +60,10 @@ def leg_length(states: Sequence[State]) -> int:
 
 
 def run_leg(states: Sequence[State], steps: int) -> list[State]:
+    if states[0].fit.training.model == RDF2VEC:
+        from egolink.embed.rdf2vec import train_on_walks
+
+        return [train_on_walks(state.fit) for state in states]
     with tuned_for_small_tensors():
         if states[0].fit.training.model not in FAST_MODELS:
             from egolink.embed.pykeen_bridge import train_by_pykeen
