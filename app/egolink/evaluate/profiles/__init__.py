@@ -1,0 +1,1 @@
+"""Validating a classifier of measurements over a network, and describing the entities."""

@@ -1,0 +1,1 @@
+"""Classifying entities by where their extreme measurements lie in a network."""

@@ -1,0 +1,12 @@
+from egolink.predict.profiles.settings import NetworkTraining, ProfileSettings, ProfileTarget
+from egolink.project.settings import CommonSettings
+
+
+class Settings(CommonSettings):
+    target: ProfileTarget
+    profiles: ProfileSettings = ProfileSettings()
+    embedding: NetworkTraining = NetworkTraining()
+
+    def relations_read(self) -> dict[str, tuple[str, ...]]:
+        sets = self.profiles.sets
+        return {"profiles.measurements": (self.profiles.measurements,), "profiles.sets": (sets,) if sets else ()}
