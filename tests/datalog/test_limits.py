@@ -1,10 +1,17 @@
 """A program that runs away stops at a stated limit."""
 
+import os
+import subprocess
+import sys
+from graphlib import CycleError, TopologicalSorter
+
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from egolink.datalog.engine import Evaluation, evaluate
-from egolink.datalog.limits import MAX_FILE_CHARACTERS, Limits
+from egolink.datalog.limits import MAX_FILE_BYTES, Limits
 from egolink.datalog.proofs import Prover
 from egolink.errors import InputError
 from egolink.graph.dictionary import Dictionary
@@ -19,7 +26,9 @@ def nodes(count):
 @pytest.mark.parametrize(
     ("text", "limits", "message"),
     [
-        ("p(0).\n(up) p(N + 1) :- p(N).", Limits(rounds=20), r":2: rule \(up\) still finds new facts after 20 rounds"),
+        ("p(0).\n(up) p(N + 1) :- p(N).", Limits(), r":2: rule \(up\) counts round a cycle"),
+        ("p(0).\np(N + 1) :- p(N), N > -1.", Limits(rounds=20), ":2: .* still finds new facts after 20 rounds"),
+        ("p(1).\np(N + M) :- p(N), p(M).", Limits(recursive_calculations=100), ":2: .* in more than 100 ways"),
         ("p(min(0)).\np(min(N - 1)) :- p(N).", Limits(rounds=20), ":2: .* after 20 rounds"),
         ("p(1).\np(N + M) :- p(N), p(M).", Limits(facts=100), ":2: .* more than 100 facts"),
         ("p(1).\np(N * 10) :- p(N).", Limits(), ":2: in deriving p, a computed number reaches"),
@@ -32,6 +41,46 @@ def nodes(count):
 def test_each_limit_names_the_rule(tmp_path, text, limits, message):
     with pytest.raises(InputError, match=message):
         Evaluation(program_of(tmp_path, text), *nodes(3000), limits).facts(["p"])
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(edges=st.sets(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=1, max_size=12))
+def test_counting_steps_is_refused_exactly_when_the_data_has_a_cycle(tmp_path, edges):
+    program = program_of(tmp_path, "p(X, Y, 1) :- edge(X, Y). p(X, Z, M) :- p(X, Y, N), edge(Y, Z), M = N + 1.")
+    try:
+        TopologicalSorter({node: [to for start, to in edges if start == node] for node, _ in edges}).prepare()
+    except CycleError:
+        with pytest.raises(InputError, match="counts round a cycle"):
+            derive(program, {"edge": edges})
+    else:
+        assert {(start, to) for start, to, steps in derive(program, {"edge": edges})["p"] if steps == 1} == edges
+
+
+@pytest.mark.parametrize(
+    ("rule", "facts"),
+    [
+        ("p(N + 1) :- p(N), not stop(N).", 10),
+        ("p(N + 1) :- p(N), not stop(N + 1).", 9),
+        ("p(N + 1) :- p(N), Unused = 1 / (9 - N).", 10),
+        ("p(M) :- p(N), M = N + 1, M < 9.", 9),
+        ("p(N + 0) :- p(N).", 1),
+    ],
+)
+def test_a_counter_that_something_stops_is_not_refused(tmp_path, rule, facts):
+    assert len(derive(program_of(tmp_path, f"stop(9). p(0). {rule}"), {})["p"]) == facts
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce ulimit -v")
+def test_running_out_of_memory_names_the_rule(tmp_path):
+    (tmp_path / "rules.dl").write_text("n(0). n(N + 1) :- n(N), N < 80.\np(A, B, C, D) :- n(A), n(B), n(C), n(D).")
+    script = (
+        "import pathlib; from egolink.datalog import engine, parser; from egolink.graph.dictionary import Dictionary;"
+        "engine.evaluate(parser.load_program(pathlib.Path('rules.dl')), {}, Dictionary(), ['p'])"
+    )
+    capped = ["sh", "-c", 'ulimit -v 1500000; exec "$0" -c "$1"', sys.executable, script]
+    env = os.environ | {"OMP_NUM_THREADS": "1"}
+    failure = subprocess.run(capped, cwd=tmp_path, env=env, capture_output=True, text=True).stderr
+    assert "InputError: rules.dl:2: deriving p needs more" in failure
 
 
 def test_a_cross_product_is_refused_before_it_is_stored(tmp_path):
@@ -66,6 +115,12 @@ def test_the_search_for_a_proof_is_limited(tmp_path):
         prover.prove("path", [term(0), term(20)])
 
 
+def test_a_number_that_only_a_proof_spells_out_is_limited_too(tmp_path):
+    program = program_of(tmp_path, 'q(1).\np(X) :- q(X), not q(X * "1e308"^^xsd:double).')
+    with pytest.raises(InputError, match=r":2: in a negation .* a computed number reaches"):
+        Prover(program, *encode({})).prove("p", [term(1)])
+
+
 def test_a_huge_file_is_not_parsed(tmp_path):
-    with pytest.raises(InputError, match="longer than 1,000,000 characters"):
-        derive(program_of(tmp_path, " " * MAX_FILE_CHARACTERS), {})
+    with pytest.raises(InputError, match="larger than 1,000,000 bytes"):
+        derive(program_of(tmp_path, " " * MAX_FILE_BYTES), {})

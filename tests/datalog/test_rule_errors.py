@@ -1,5 +1,6 @@
 """A mistake in a rule file is refused with its place, its cause and a way out."""
 
+import os
 import re
 from pathlib import Path
 
@@ -84,6 +85,18 @@ def test_rules_must_fit_what_the_queries_build(tmp_path, supplied, message):
 def test_an_unknown_output_gets_a_suggestion(tmp_path):
     with pytest.raises(InputError, match=r"no rule defines deducted\. Did you mean deduced\?"):
         derive(program_of(tmp_path, "deduced(1)."), {}, ["deducted"])
+
+
+def test_only_a_plain_file_is_included(tmp_path):
+    os.mkfifo(tmp_path / "pipe.dl")
+    for name in ("pipe.dl", ".", "x" * 300, "\\u0000"):
+        with pytest.raises(InputError, match="cannot include"):
+            program_of(tmp_path, f'@include "{name}" .')
+
+
+def test_a_relation_has_at_most_100_arguments(tmp_path):
+    with pytest.raises(InputError, match="at most 100 arguments"):
+        program_of(tmp_path, f"p({', '.join('1' * 101)}).")
 
 
 def test_an_error_in_an_included_file_names_that_file(tmp_path):

@@ -8,10 +8,11 @@ import numpy as np
 
 from egolink.datalog.checks import check_outputs
 from egolink.datalog.compiler import Body
+from egolink.datalog.counters import Counter
 from egolink.datalog.database import Session
 from egolink.datalog.limits import LIMITS, Limits
 from egolink.datalog.planning import Plan
-from egolink.datalog.program import Program, Rule, Stratum
+from egolink.datalog.program import Arithmetic, Program, Rule, Stratum
 from egolink.datalog.rounds import NONE_SUPERSEDED, candidates, new_facts
 from egolink.datalog.tables import GrowingTable, Table
 from egolink.datalog.values import OutOfRangeError, Values
@@ -19,6 +20,7 @@ from egolink.errors import InputError
 from egolink.graph.dictionary import Dictionary, Facts, Ids, Rows
 
 _JOIN_ADVICE = "Check that its atoms share the variables that should tie them together."
+_COUNTER_ADVICE = "If it counts upwards, bound it (N < 100) or keep only the least value (min)."
 
 
 def evaluate(program: Program, facts: Facts, terms: Dictionary, outputs: Collection[str]) -> Facts:
@@ -41,13 +43,20 @@ class Evaluation:
         missing = [relation for relation in outputs if relation not in self._tables]
         for stratum in self._program.strata_for(missing):
             if stratum[0] not in self._tables:
-                self._derive(stratum, Session(self._values, self._limits.memory_megabytes))
+                try:
+                    self._derive(stratum, Session(self._values, self._limits.memory_megabytes))
+                except (duckdb.OutOfMemoryException, MemoryError):
+                    raise self._program.rules[stratum[0]][-1].error(
+                        f"deriving {stratum[0]} needs more than {self._limits.memory_megabytes:,} MB, which is the "
+                        f"limit, or more memory than is free. {_JOIN_ADVICE}"
+                    ) from None
         return {relation: self._tables[relation].rows for relation in outputs}
 
     def _derive(self, stratum: Stratum, session: Session) -> None:
         growing = {relation: GrowingTable(self._program.defined[relation]) for relation in stratum}
         rules = self._program.rules_for(stratum)
         recursive = [rule for rule in rules if any(atom.relation in growing for atom in rule.positive)]
+        counter = Counter.of(stratum, recursive)
         for number in count():
             active = recursive if number else [rule for rule in rules if rule not in recursive]
             found = {relation: self._round(relation, active, growing, session) for relation in stratum}
@@ -56,10 +65,14 @@ class Evaluation:
             unfinished = [rule for rule in recursive if len(growing[rule.head.relation].new)]
             if not unfinished:
                 break
+            if counter and counter.is_endless(number, growing[stratum[0]].new.rows):
+                raise unfinished[0].error(
+                    f"{unfinished[0].name} counts round a cycle, so it would never end. {_COUNTER_ADVICE}"
+                )
             if number == self._limits.rounds:
                 raise unfinished[0].error(
                     f"{unfinished[0].name} still finds new facts after {number:,} rounds, which is the limit. "
-                    "If it counts upwards, bound it (N < 100) or keep only the least value (min)."
+                    + _COUNTER_ADVICE
                 )
         self._tables.update({relation: table.known for relation, table in growing.items()})
 
@@ -77,11 +90,6 @@ class Evaluation:
             if not queries:
                 return known.rows[:0], NONE_SUPERSEDED
             rows, superseded = new_facts(rules[0], queries, known, session, self._facts_left + 1)
-        except duckdb.OutOfMemoryException:
-            raise rules[-1].error(
-                f"deriving {relation} needs more than {self._limits.memory_megabytes:,} MB, which is the limit. "
-                + _JOIN_ADVICE
-            ) from None
         except OutOfRangeError as error:
             raise rules[-1].error(f"in deriving {relation}, {error} Bound its calculations.") from None
         self._facts_left -= len(rows) - len(superseded)
@@ -90,11 +98,14 @@ class Evaluation:
         return rows, superseded
 
     def _queries(self, rule: Rule, growing: Mapping[str, GrowingTable], session: Session) -> Iterator[str]:
+        calculates = any(isinstance(argument, Arithmetic) for argument in rule.head.arguments)
+        feeds_itself = calculates and any(atom.relation in growing for atom in rule.positive)
+        combinations = self._limits.recursive_calculations if feeds_itself else self._limits.combinations
         for positive in self._variants(rule, growing):
             if all(map(len, positive)):
                 negative = [self._tables[atom.relation] for atom in rule.negative]
                 body = Body(rule, positive, negative, session, self._terms)
-                self._check_size(body, session)
+                self._check_size(body, session, combinations)
                 yield candidates(body, session)
 
     def _variants(self, rule: Rule, growing: Mapping[str, GrowingTable]) -> Iterator[list[Table]]:
@@ -108,7 +119,7 @@ class Evaluation:
                 yield [*tables[:index], growing[name].new, *tables[index + 1 :]]
                 tables[index] = growing[name].old
 
-    def _check_size(self, body: Body, session: Session) -> None:
+    def _check_size(self, body: Body, session: Session, combinations: int) -> None:
         """Counting is far quicker than storing, so count first where the estimate looks too large."""
 
         def exceeds(query: str, limit: int) -> bool:
@@ -117,10 +128,10 @@ class Evaluation:
         def check_joins(plan: Plan) -> None:
             for part in plan.parts:
                 check_joins(part)
-            limit = self._limits.combinations
-            if plan.rows > limit and exceeds(f"SELECT 0 FROM {plan.source}", limit):
+            if plan.rows > combinations and exceeds(f"SELECT 0 FROM {plan.source}", combinations):
                 raise body.rule.error(
-                    f"{body.rule.name} combines facts in more than {limit:,} ways, which is the limit. {_JOIN_ADVICE}"
+                    f"{body.rule.name} combines facts in more than {combinations:,} ways, which is the limit. "
+                    + _JOIN_ADVICE
                 )
 
         check_joins(body.plan)

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-MAX_FILE_CHARACTERS = 1_000_000
+MAX_FILE_BYTES = 1_000_000
 MAX_FILES = 100
 MAX_RELATIONS = 2_000
 MAX_CONDITIONS = 50
+MAX_ARGUMENTS = 100
 MAX_OPERATORS = 50
 
 
@@ -19,6 +20,8 @@ class Limits:
     """Of one recursion."""
     combinations: int = 1_000_000_000
     """Of facts, in one join of one rule."""
+    recursive_calculations: int = 50_000_000
+    """The same, for a recursive rule with a calculation in its head."""
     memory_megabytes: int = 4_000
     """DuckDB's working memory."""
     proof_steps: int = 2_000_000

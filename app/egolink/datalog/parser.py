@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,7 +13,7 @@ from lark.exceptions import VisitError
 from lark.visitors import Transformer_NonRecursive
 
 from egolink.datalog.checks import check_arities, check_labels
-from egolink.datalog.limits import MAX_CONDITIONS, MAX_FILE_CHARACTERS, MAX_FILES, MAX_RELATIONS
+from egolink.datalog.limits import MAX_ARGUMENTS, MAX_CONDITIONS, MAX_FILE_BYTES, MAX_FILES, MAX_RELATIONS
 from egolink.datalog.program import Aggregate, Atom, Comparison, Expression, Place, Program, Rule, Variable
 from egolink.datalog.safety import arithmetic, make_safe
 from egolink.datalog.strata import stratify
@@ -72,9 +73,9 @@ def _grammar() -> Lark:
 
 
 def _parse(path: Path) -> Tree[Any]:
+    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than {MAX_FILE_BYTES:,} bytes. Supply facts by a query instead.")
     text = read_text(path)
-    if len(text) > MAX_FILE_CHARACTERS:
-        raise InputError(f"{path}: longer than {MAX_FILE_CHARACTERS:,} characters. Supply facts by a query instead.")
     try:
         return _grammar().parse(text)
     except (UnexpectedCharacters, UnexpectedToken) as error:
@@ -110,11 +111,10 @@ class _Builder(Transformer_NonRecursive[Token, Rule | Path | None]):
 
     def include(self, name: Token) -> Path:
         path = self._path.parent / self._unquote(name)
-        try:
-            path.open("rb").close()
-        except (OSError, ValueError):
-            raise self._at(name).error(f"cannot include {name}: no readable file of that name is beside it.") from None
-        return path
+        with suppress(OSError):
+            if path.is_file():
+                return path
+        raise self._at(name).error(f"cannot include {name}: no readable file of that name is beside it.")
 
     def rule(self, label: Token | None, head: _Call, *body: _Call | Comparison) -> Rule:
         if len(body) > MAX_CONDITIONS:
@@ -136,6 +136,8 @@ class _Builder(Transformer_NonRecursive[Token, Rule | Path | None]):
         )
 
     def atom(self, name: Token, *arguments: Expression | _Call) -> _Call:
+        if len(arguments) > MAX_ARGUMENTS:
+            raise self._at(name).error(f"a relation may have at most {MAX_ARGUMENTS} arguments. Split {name}.")
         return _Call(name, arguments)
 
     def negation(self, call: _Call) -> _Call:

@@ -14,6 +14,7 @@ from egolink.datalog.engine import Evaluation
 from egolink.datalog.limits import LIMITS, Limits
 from egolink.datalog.matching import Match, Matcher, Row
 from egolink.datalog.program import ANYTHING, Program, Rule, body_atoms
+from egolink.datalog.values import OutOfRangeError
 from egolink.errors import InputError
 from egolink.graph.dictionary import Dictionary, Facts, Rows
 from egolink.graph.terms import Term
@@ -170,11 +171,14 @@ class Prover:
             absences = tuple(absence for part in parts for absence in part.absences)
             return Proof(goal.relation, arguments, parts[0].rule, premises, absences)
         rule, binding, _ = way.match
-        absences = tuple(
-            Absence(
-                atom.relation,
-                tuple(None if part == ANYTHING else self._matcher.term(part, binding) for part in atom.arguments),
+        try:
+            absences = tuple(
+                Absence(
+                    atom.relation,
+                    tuple(None if part == ANYTHING else self._matcher.term(part, binding) for part in atom.arguments),
+                )
+                for atom in rule.negative
             )
-            for atom in rule.negative
-        )
+        except OutOfRangeError as error:
+            raise rule.error(f"in a negation of {rule.name}, {error} Bound its calculations.") from None
         return Proof(goal.relation, arguments, rule, parts, absences)
