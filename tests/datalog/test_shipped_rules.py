@@ -18,7 +18,7 @@ from egolink.graph.wording import RelationSpec, Wording
 from egolink.store.embedded import EmbeddedStore
 from egolink.store.extract import read_facts
 from egolink.store.queries import QueryFile
-from tests.support.datalog import derive, encode, term
+from tests.support.datalog import derive, encode, program_of, term
 
 QUERIES = Path(__file__).parents[2] / "queries"
 PAPER, DIRECTIONS = (load_program(QUERIES / "treatments" / name) for name in ("paper.dl", "directions.dl"))
@@ -61,6 +61,17 @@ def test_what_each_file_makes_of_two_links(first, second, by_paper, by_direction
 def test_a_deduction_is_set_beside_what_is_documented(documented, status):
     facts = cohort([("a", UP, "b"), ("b", UP, "c"), *(("a", kind, "c") for kind in documented)])
     assert derive(PAPER, facts)["assessed"] == {("t", "a", *UP, "c", f'"{status}"', 2)}
+
+
+def test_what_a_further_rule_deduces_is_assessed_too(tmp_path):
+    program = program_of(
+        tmp_path,
+        f'@include "{PAPER.files[0].as_posix()}" . inferred_ddi(T, B, E, I, A) :- ddi(T, A, E, I, B).',
+    )
+    assert derive(program, cohort([("a", UP, "b"), ("c", OTHER, "d")]))["assessed"] == {
+        ("t", "b", *UP, "a", '"new pair"', '"unknown"'),
+        ("t", "d", *OTHER, "c", '"no direction"', '"unknown"'),
+    }
 
 
 @settings(max_examples=10)
