@@ -9,8 +9,8 @@ from tests.support.cohorts import OUTCOME, boxes, by_chance, by_clashes, ex
 NOTE = ex("note")
 
 
-def check(cohort):
-    _, knowledge, examples, target = cohort.build()
+def check(cohort, **target):
+    _, knowledge, examples, target = cohort.build(**target)
     return check_leaks(knowledge, examples, find_groups(knowledge, examples, "holds"), target)
 
 
@@ -38,8 +38,14 @@ INNOCENT = {
     "an identifier sorted by class": lambda at, each, bad: [(each, NOTE, f'"{at + 1000 * bad}"')],
     "an identifier shared by a few of one class": lambda at, each, bad: [(each, NOTE, f'"{at // 4} {bad}"')],
     "a constant": lambda at, each, bad: [(each, NOTE, ex("Box"))],
-    "a strong signal": lambda at, each, bad: [(each, NOTE, f'"{bad ^ (at % 20 == 0)}"')],
+    "a good predictor": lambda at, each, bad: [(each, NOTE, f'"{bad ^ (at % 10 < 3)}"')],
     "a rare fact in one class": lambda at, each, bad: [(each, NOTE, '"rare"')] * (bad and at < 20),
+}
+NOISY = {
+    "one in twenty wrong": lambda at, each, bad: [(each, NOTE, f'"{bad ^ (at % 20 == 0)}"')],
+    "by its presence": lambda at, each, bad: [(each, NOTE, f'"day {at}"')] * (bad ^ (at % 7 == 0)),
+    "finer than the classes": lambda at, each, bad: [(each, NOTE, f'"{bad ^ (at % 7 == 0)} {at % 4}"')],
+    "a part of the cohort": lambda at, each, bad: [(each, NOTE, f'"{bad ^ (at % 10 == 0)}"')] * (at < 90),
 }
 
 
@@ -51,7 +57,18 @@ def test_a_predicate_that_gives_the_answer_away_is_named(leak):
 
 @pytest.mark.parametrize("case", INNOCENT)
 def test_no_false_alarm(case):
-    assert check(with_triples(INNOCENT[case], by_clashes)) is None
+    assert [caution for caution in check(with_triples(INNOCENT[case], by_clashes)) if NOTE in caution] == []
+
+
+@pytest.mark.parametrize("case", NOISY)
+def test_a_noisy_copy_is_pointed_out(case):
+    (caution,) = check(with_triples(NOISY[case]))
+    assert f"Possible leak: the predicate {NOTE} alone" in caution
+
+
+@pytest.mark.parametrize("name", ["note", NOTE[1:-1]])
+def test_what_is_known_beforehand_may_settle_the_class(name):
+    assert check(with_triples(LEAKS["the opposite"]), known_beforehand=[name]) == []
 
 
 def test_a_relation_is_named_too():

@@ -1,10 +1,12 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from benchmarks.cohorts import DEDUCED_EFFECTS
 from benchmarks.verdicts import Size, run_trial
+from egolink.evaluate import verdicts
 from egolink.evaluate.folds import assign_folds, find_groups
 from egolink.graph.dictionary import Dictionary
 from tests.support.cohorts import QUICK, Boxes, box, boxes, by_chance, by_clashes, by_items, ex
@@ -25,6 +27,12 @@ def test_verdicts_follow_the_truth(outcome, verdict, helps):
     assert metrics["auc_low"] < metrics["auc"] < metrics["auc_high"]
     assert metrics["calibration_error"] < 0.1
     assert {"auc_basic", "auc_random", "auc_members", "auc_member_count", "auc_without_embeddings"} <= set(metrics)
+
+
+def test_a_verdict_near_the_threshold_is_called_close():
+    validation = boxes(by_chance, count=60).assess(embeddings=False)[0].validation
+    close = ["close call" in verdicts.in_words(replace(validation, p_value=p)) for p in (0.01, 0.045, 0.06, 0.3)]
+    assert close == [False, True, True, False]
 
 
 def test_a_planted_effect_of_deduced_interactions_is_nearly_all_recovered():

@@ -75,6 +75,16 @@ def test_too_few_labels_still_show_the_deductions(tmp_path):
     assert "About 10 treatments. effective fewer than 5 low effect fewer than 5 no outcome recorded about 10" in text
 
 
+def test_a_noisy_copy_of_the_outcome_is_pointed_out_beside_the_verdict(tmp_path, caplog):
+    treatments = [
+        treatment(at, ["alpha", "rescue" if at % 2 ^ (at % 15 == 0) else "beta"], ["effective", "low_effect"][at % 2])
+        for at in range(90)
+    ]
+    assert headlines(report_of(tmp_path, treatments))[1] == "The model may be reading the outcome back"
+    assert "Possible leak: the relation part_of" in caplog.text
+    assert json.loads((tmp_path / "out/metrics.json").read_text())["possible_leaks"] > 0
+
+
 def test_no_labels(tmp_path):
     text = words(report_of(tmp_path, [treatment(at, ["alpha", "beta"]) for at in range(6)]))
     assert "No treatment has a known outcome" in text

@@ -1,5 +1,6 @@
 """The outcome of an evaluation: what metrics.json holds and what the report draws."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from egolink.graph.dictionary import Ids
@@ -55,3 +56,5 @@ class Assessment:
     """Fitted on all labels. None if they are too few for any."""
     validation: Validation | None
     """None if the labels are too few to validate."""
+    cautions: Sequence[str] = ()
+    """From the leak check: inputs that could be noisy copies of the outcome."""

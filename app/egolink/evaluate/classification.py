@@ -1,5 +1,6 @@
 """Fit a classifier, and find out whether it beats chance and whether the rules helped."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,6 @@ from egolink.evaluate.metrics import MIN_PER_CLASS
 from egolink.evaluate.random_graph import random_graph
 from egolink.evaluate.validation import validate
 from egolink.graph.dictionary import Ids
-from egolink.graph.rows import contains
 from egolink.predict.calibration import Calibration
 from egolink.predict.ego import EgoPredictor
 from egolink.predict.examples import Examples
@@ -26,6 +26,8 @@ from egolink.predict.model import Model
 from egolink.predict.neighbour_vectors import neighbour_vectors
 from egolink.predict.predictor import ENRICHED, Lesson, Predictor
 from egolink.predict.settings import PredictorSettings, Target
+
+logger = logging.getLogger(__name__)
 
 MIN_GROUPS = 20
 CONTROLS = {"basic": "Without deductions", "random": "With random links"}
@@ -45,8 +47,10 @@ def assess(
 ) -> Assessment:
     """`basic` and `enriched` share a dictionary. `checkpoints` and `cluster` are for training the embeddings."""
     groups = find_groups(enriched, examples, predictor.members)
-    check_leaks(enriched, examples, groups, target)
-    counts = _counts(examples, groups, predictor)
+    cautions = check_leaks(enriched, examples, groups, target)
+    for caution in cautions:
+        logger.warning("%s", caution)
+    counts = _counts(examples, groups, predictor) | {"possible_leaks": len(cautions)}
     if reason := _why_no_model(examples, target, predictor):
         return Assessment(verdicts.UNVALIDATED | counts, reason, examples.class_counts, None, None)
 
@@ -66,7 +70,8 @@ def assess(
         model = Model(fitted.scorer, Calibration.unfitted(known.shares), known, predictor.members, False, "no_evidence")
         return Assessment(verdicts.UNVALIDATED | counts, reason, examples.class_counts, model, None)
 
-    controls = CONTROLS if _adds_anything(basic, enriched) else {}
+    reads_deductions = enriched.adds_triples_to(basic) if predictor.name == "link" else enriched.adds_to(basic)
+    controls = CONTROLS if reads_deductions else {}
     if controls:
         graphs |= {"basic": basic, "random": random_graph(basic, enriched, examples.everyone, seed)}
     folds = assign_folds(groups, predictor.folds, seed)
@@ -85,11 +90,7 @@ def assess(
     calibration = Calibration.fit(validation.predictor.scores, examples.labels)
     model = Model(scorer, calibration, known, predictor.members, True, verdicts.verdict(validation))
     metrics = verdicts.as_metrics(validation) | {"folds": predictor.folds} | counts
-    return Assessment(metrics, verdicts.in_words(validation), examples.class_counts, model, validation)
-
-
-def _adds_anything(basic: Knowledge, enriched: Knowledge) -> bool:
-    return any(map(len, enriched.deduced.values())) or not contains(basic.triples, enriched.triples).all()
+    return Assessment(metrics, verdicts.in_words(validation), examples.class_counts, model, validation, cautions)
 
 
 def _counts(examples: Examples, groups: Ids, settings: PredictorSettings) -> Metrics:

@@ -14,6 +14,11 @@ def verdict(validation: Validation) -> Verdict:
     return "better_than_chance" if validation.p_value <= ALPHA else "no_evidence"
 
 
+def is_borderline(validation: Validation) -> bool:
+    """The seed draws the folds and the permutations, and that alone moves a p-value by a factor of about three."""
+    return ALPHA / 3 < validation.p_value <= ALPHA * 3
+
+
 def deduction_helps(validation: Validation) -> bool:
     wins = [control.p_value is not None and control.p_value <= ALPHA for control in validation.controls]
     return verdict(validation) == "better_than_chance" and bool(wins) and all(wins)
@@ -25,6 +30,7 @@ def as_metrics(validation: Validation) -> Metrics:
     metrics: Metrics = {
         "validated": True,
         "verdict": verdict(validation),
+        "borderline": is_borderline(validation),
         "deduction_helps": deduction_helps(validation),
         "auc": own.auc,
         "auc_low": own.low,
@@ -51,9 +57,10 @@ def as_metrics(validation: Validation) -> Metrics:
 def in_words(validation: Validation) -> str:
     own = validation.predictor
     figures = f"AUC {own.auc:.2f}, 95% interval {own.low:.2f} to {own.high:.2f}, p = {validation.p_value:.3f}"
+    close = " That is a close call, which another seed could reverse." * is_borderline(validation)
     if verdict(validation) == "no_evidence":
-        return f"There is no evidence that the model predicts better than chance ({figures})."
-    message = f"The model predicts better than chance ({figures})."
+        return f"There is no evidence that the model predicts better than chance ({figures}).{close}"
+    message = f"The model predicts better than chance ({figures}).{close}"
     if not validation.controls:
         return message
     basic, random = validation.controls

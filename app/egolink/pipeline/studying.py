@@ -34,10 +34,9 @@ def verdict_training(job: Job) -> Training:
 
 
 def enriched_graphs(job: Job) -> dict[str, Knowledge]:
-    """The graph of the project's rules if they add anything, and that of --compare-rules under its file's name."""
+    """The graph of the project's rules if they add triples, and that of --compare-rules under its file's name."""
     basic, enriched = basic_and_enriched(job)
-    adds_anything = len(enriched.triples) > len(basic.triples) or any(map(len, enriched.deduced.values()))
-    graphs = {DEDUCED: enriched} if adds_anything else {}
+    graphs = {DEDUCED: enriched} if enriched.adds_triples_to(basic) else {}
     if job.options.compare_rules:
         path = _rule_file(job, job.options.compare_rules)
         project = replace(job.project, program=load_program(path))

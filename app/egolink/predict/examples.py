@@ -1,8 +1,9 @@
 """The entities to classify, with what the labels query says about each."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import quote
 
@@ -11,9 +12,12 @@ import numpy as np
 from egolink.errors import InputError
 from egolink.graph.dictionary import Dictionary, Ids
 from egolink.graph.terms import Term, iri, local_name, text_of
-from egolink.predict.settings import Target
+from egolink.predict.settings import Target, value_key
+
+logger = logging.getLogger(__name__)
 
 MAX_CLASSES = 100
+USUALLY_UNKNOWN = ("unknown", "not known", "missing", "n/a", "not available", "not recorded", "not evaluable", "?")
 _NAMED_IN_A_MESSAGE = 5
 
 Found = Mapping[Term, set[Term]]
@@ -36,6 +40,8 @@ class Examples:
     """The entities to predict: those with no value, and those whose value means unknown."""
     left_out: int
     """How many of `unlabelled` have a value that means unknown."""
+    group_of: Mapping[Term, Term] = field(default_factory=dict)
+    """For each entity that has a ?group, labelled or not."""
 
     @classmethod
     def from_labels(
@@ -50,24 +56,26 @@ class Examples:
         """Read solutions with ?subject, ?value, perhaps ?group, and any covariates. `source` starts each error."""
         entities, found = _collect(variables, rows, source)
         values, groups = found.pop("value"), found.pop("group", {})
-        class_of = {value: _class_of(value, target) for value in set().union(*values.values())}
+        class_of = _classes_of(set().union(*values.values()), target, source)
         classes = _classes(class_of, target, source)
         named = {entity: {name for value in own if (name := class_of[value])} for entity, own in values.items()}
         _refuse_conflicts(named, f"{source} gives conflicting labels", "Correct the data, or use `[target] merge`.")
         _refuse_conflicts(groups, f"{source} gives several values of ?group", f"Give each {target.entity} one.")
         known = [entity for entity in entities if named.get(entity)]
+        group_of = {entity: min(own) for entity, own in groups.items()}
         return cls(
             classes=classes,
             class_terms=tuple(_class_term(name, class_of) for name in classes),
             subjects=terms.encode(known),
             labels=np.array([classes.index(min(named[entity])) for entity in known], np.int32),
-            groups=[min(groups.get(entity, ()), default=None) for entity in known],
+            groups=[group_of.get(entity) for entity in known],
             covariates={
                 variable: [", ".join(sorted(map(text_of, own.get(entity, ())))) or None for entity in known]
                 for variable, own in sorted(found.items())
             },
             unlabelled=terms.encode(entity for entity in entities if not named.get(entity)),
             left_out=len(values) - len(known),
+            group_of=group_of,
         )
 
     @property
@@ -97,9 +105,30 @@ def _collect(
     return sorted(found.pop("subject")), dict(found)
 
 
-def _class_of(value: Term, target: Target) -> str | None:
-    name = local_name(value).strip()
-    return None if name in target.unknown or not name else target.merge.get(name, name)
+def _classes_of(values: set[Term], target: Target, source: str) -> dict[Term, str | None]:
+    """Each value's class, spelt as `[target]` spells it; None if it means unknown."""
+    declared = {value_key(name): name for name in (*target.merge.values(), *target.classes)}
+    meanings: dict[str, str | None] = {**declared, **dict.fromkeys(map(value_key, ("", *target.unknown)))}
+    meanings |= {value_key(value): declared[value_key(name)] for value, name in target.merge.items()}
+
+    spellings: dict[str, set[str]] = defaultdict(set)
+    for value in values:
+        spellings[value_key(local_name(value))].add(local_name(value).strip())
+    unknown = set() if target.classes else set(map(value_key, USUALLY_UNKNOWN))
+    for key in sorted(spellings.keys() - meanings.keys()):
+        names = sorted(spellings[key])
+        if key in unknown:
+            meanings[key] = None
+            logger.warning(
+                "%s: the value %r is taken to mean unknown. List it under `unknown` or `classes` in `[target]`.",
+                source,
+                names[-1],
+            )
+        else:
+            meanings[key] = names[-1]
+            if len(names) > 1:
+                logger.warning("%s: %s are taken as one class, %s.", source, " and ".join(map(repr, names)), names[-1])
+    return {value: meanings[value_key(local_name(value))] for value in values}
 
 
 def _classes(class_of: Mapping[Term, str | None], target: Target, source: str) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from egolink.graph.dictionary import Dictionary, Facts, Ids, Rows
-from egolink.graph.rows import distinct
+from egolink.graph.rows import contains, distinct
 
 Keys = NDArray[np.uint64]
 
@@ -62,6 +62,12 @@ class Knowledge:
     triples: Rows
     documented: Facts
     deduced: Facts
+
+    def adds_triples_to(self, basic: "Knowledge") -> bool:
+        return not contains(basic.triples, self.triples).all()
+
+    def adds_to(self, basic: "Knowledge") -> bool:
+        return any(map(len, self.deduced.values())) or self.adds_triples_to(basic)
 
     def by_predicate(self) -> Facts:
         """The triples as one relation of (subject, object) for each predicate."""

@@ -1,11 +1,21 @@
 """The `[target]` and `[predictor]` tables of egolink.toml."""
 
+import re
+import unicodedata
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from egolink.graph.terms import iri
 from egolink.graph.wording import Section
+
+# A hyphen is spacing only between letters: "-1", "1-2" and "HER2-" keep theirs.
+_SPACING = re.compile(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])")
+
+
+def value_key(name: str) -> str:
+    """Equal for names that differ only in case, spacing or a final full stop."""
+    return _SPACING.sub("", unicodedata.normalize("NFKC", name).casefold()).removesuffix(".")
 
 
 class Target(Section):
@@ -24,6 +34,8 @@ class Target(Section):
     """Value to class."""
     unknown: tuple[str, ...] = ()
     """Values that mean that the class is not known."""
+    known_beforehand: tuple[str, ...] = ()
+    """Predicates and relations that may settle the class without being a leak."""
 
     @field_validator("property")
     @classmethod
@@ -33,12 +45,18 @@ class Target(Section):
 
     @model_validator(mode="after")
     def _each_value_has_one_meaning(self) -> Self:
-        if len(set(self.classes)) < len(self.classes):
-            raise ValueError("`classes` names a class twice")
-        if both := set(self.unknown) & {*self.classes, *self.merge, *self.merge.values()}:
-            raise ValueError(f"`unknown` lists {min(both)!r}, which `classes` or `merge` also uses")
-        if self.classes and (undeclared := set(self.merge.values()) - set(self.classes)):
-            raise ValueError(f"`merge` leads to {min(undeclared)!r}, which is not among `classes`")
+        classes = set(map(value_key, self.classes))
+        if len(classes) < len(self.classes):
+            raise ValueError("`classes` names a class twice; case and spacing do not tell classes apart")
+        used = classes.union(map(value_key, [*self.merge, *self.merge.values()]))
+        if both := [name for name in self.unknown if value_key(name) in used]:
+            raise ValueError(f"`unknown` lists {both[0]!r}, which `classes` or `merge` also uses")
+        leads_to: dict[str, str] = {}
+        for value, name in self.merge.items():
+            if classes and value_key(name) not in classes:
+                raise ValueError(f"`merge` leads to {name!r}, which is not among `classes`")
+            if leads_to.setdefault(value_key(value), value_key(name)) != value_key(name):
+                raise ValueError(f"`merge` gives {value!r} two classes; case and spacing do not tell values apart")
         return self
 
 
