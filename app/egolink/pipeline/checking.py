@@ -4,7 +4,10 @@ import csv
 import io
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from egolink.datalog.checks import suggestion
+from egolink.datalog.engine import evaluate
 from egolink.errors import EgolinkError, InputError
 from egolink.files import read_text
 from egolink.graph.dictionary import Dictionary
@@ -32,9 +35,8 @@ def check(project: Project, options: Options) -> Iterator[Finding]:
     )
     for query in project.all_queries:
         yield from (Finding(query.name, False, shape) for shape in unsafe_shapes(query))
-    cases = project.folder / CASES_FOLDER
-    for name in sorted({path.stem for path in cases.glob("*") if path.suffix in (".ttl", ".csv")}):
-        yield _run_case(project, cases / f"{name}.ttl", cases / f"{name}.csv", options.engine)
+    for case in _cases(project.folder / CASES_FOLDER, project.output):
+        yield _run_case(project, case, options.engine)
     if options.endpoint or options.data:
         yield from _check_source(project, open_source(project, options))
 
@@ -55,21 +57,46 @@ def _check_source(project: Project, source: Source) -> Iterator[Finding]:
         yield Finding("writing", False, str(error))
 
 
-def _run_case(project: Project, data: Path, expected_file: Path, engine: str) -> Finding:
+class _Case(NamedTuple):
+    data: Path
+    expected: Path
+    relation: str | None
+
+
+def _cases(folder: Path, output: str | None) -> list[_Case]:
+    """NAME.ttl goes with NAME.csv for the output, and with NAME.RELATION.csv. A file on its own is a failing case."""
+    graphs, cases = set(folder.glob("*.ttl")), []
+    for expected in folder.glob("*.csv"):
+        name, dot, relation = expected.stem.rpartition(".")
+        if dot and expected.with_suffix(".ttl") not in graphs:
+            cases.append(_Case(folder / f"{name}.ttl", expected, relation))
+        else:
+            cases.append(_Case(expected.with_suffix(".ttl"), expected, output))
+    cases += [_Case(data, data.with_suffix(".csv"), output) for data in graphs - {case.data for case in cases}]
+    return sorted(cases, key=lambda case: case.expected)
+
+
+def _run_case(project: Project, case: _Case, engine: str) -> Finding:
     """Expected cells may be whole IRIs or local names."""
-    topic, terms = f"{CASES_FOLDER}/{data.stem}", Dictionary()
+    data, expected_file, relation = case
+    topic, terms = f"{CASES_FOLDER}/{expected_file.stem}", Dictionary()
+    if relation is not None and relation not in project.arities:
+        return Finding(topic, False, f"no query or rule builds {relation}. {suggestion(relation, project.arities)}")
     try:
         facts = extract(open_files(project, [str(data)]), project.queries("facts"), terms)
         require_single_values(project, facts, terms)
         derived = apply_rules(project, facts, terms, engine)
+        require_single_values(project, derived, terms)
+        if project.program and relation and relation not in facts | derived:
+            derived |= evaluate(project.program, facts, terms, [relation])
         deduction = Deduction(project, terms, facts, derived, Wording(project.settings.relations), [])
         deduced_triples(deduction)
-        missing = _expected_rows(expected_file, deduction.table(project.output)[0])
+        missing = _expected_rows(expected_file, deduction.table(relation)[0])
     except InputError as error:
         return Finding(topic, False, str(error))
 
     unexpected = []
-    for fact in terms.decode_rows(terms.sort_rows(deduction.deduced)):
+    for fact in terms.decode_rows(terms.sort_rows(deduction.facts[relation] if relation else deduction.deduced)):
         spellings = [(text_of(term), local_name(term)) for term in fact]
         match = next((row for row in missing if all(map(tuple.__contains__, spellings, row))), None)
         if match:
