@@ -1,0 +1,1 @@
+"""Predictors for unordered pairs of entities."""
