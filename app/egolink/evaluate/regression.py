@@ -16,6 +16,7 @@ from egolink.graph.dictionary import Ids
 from egolink.predict.numeric.fit import Matrix
 from egolink.predict.numeric.learners import BLEND, LEARNERS, predict_with_each
 from egolink.predict.numeric.settings import NumericTarget
+from egolink.predict.predictions import Floats
 
 FEATURE_SETS = PATTERNS, FINGERPRINTS, BOTH, AVERAGE = "patterns", "fingerprints", "both", "average"
 
@@ -38,7 +39,7 @@ class Comparison(NamedTuple):
 class Assessment:
     r2: dict[tuple[str, str], Matrix]
     """For each feature set and learner, the R² of each target."""
-    resampled: dict[str, Matrix]
+    resampled: dict[str, Floats]
     """For each feature set, its blend's mean R² on the same resamples of the groups."""
 
     @cached_property

@@ -95,7 +95,7 @@ def read_targets(job: Job, settings: NumericTarget) -> tuple[list[Term], list[Te
 
 def _pairs(job: Job, relation: str | None) -> dict[Term, Term]:
     """Of several values, the first in text order."""
-    return {key: value for key, value in sorted(_rows(job, relation, 2), reverse=True)}
+    return {row[0]: row[1] for row in sorted(_rows(job, relation, 2), reverse=True)}
 
 
 def _rows(job: Job, relation: str | None, arity: int) -> list[tuple[Term, ...]]:

@@ -1,8 +1,8 @@
 """Patterns as sentences, and as an ordinary rule file."""
 
 import json
-import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from string import ascii_uppercase
@@ -75,8 +75,9 @@ def pattern_name(number: int) -> str:
 
 
 def _namespace(arguments: Iterable[Term]) -> str:
-    shared = os.path.commonprefix([argument[1:-1] for argument in arguments if is_iri(argument)])
-    return shared[: max(map(shared.rfind, "/#:")) + 1]
+    """The commonest among the IRIs."""
+    counts = Counter(term[1 : max(map(term.rfind, "/#:")) + 1] for term in arguments if is_iri(term))
+    return max(counts, key=counts.__getitem__, default="")
 
 
 def _spelt(argument: object, namespace: str) -> str:
