@@ -63,6 +63,7 @@ DISGUISES = {
     "among real edges": lambda one, other: [(one, "enzyme_substrate", other)],
     "under another prefix": lambda one, other: [(one, "see_also", f"drugbank:{other.upper()}")],
     "under other ids": lambda one, other: [(one, "see_also", f"x{other}"), (other, "see_also", f"x{one}")],
+    "under other ids, one way": lambda one, other: [(one, "see_also", f"x{other}")],
     "as nodes": lambda one, other: [(one, "takes_part", f"{one}-{other}"), (other, "takes_part", f"{one}-{other}")],
     "as nodes with roles": lambda one, other: [(f"{one}-{other}", "agent", one), (f"{one}-{other}", "victim", other)],
 }

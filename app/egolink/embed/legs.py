@@ -22,12 +22,15 @@ _WORK_PER_STEP_ON_GPU = 100_000_000
 _OVERHEAD_PER_STEP = 30_000
 _PASSES_OVER_A_BATCH = 10
 _WORK_PER_PYKEEN_STEP = 5_000_000
+_WORK_PER_WALKED_TRIPLE = 50_000
 # Fewer would not repay sending a large state to a worker and back.
 _LEAST_STEPS_PER_LEG = 200
 
 
 def work_per_step(fit: Fit) -> int:
     """A rough figure: enough to size stacks and legs, and to tell the time left."""
+    if fit.training.model == RDF2VEC:
+        return _WORK_PER_WALKED_TRIPLE * len(fit.graph.triples) // fit.steps_per_epoch
     if fit.training.model not in FAST_MODELS:
         return _WORK_PER_PYKEEN_STEP
     rows = {

@@ -105,7 +105,7 @@ class PairInputs:
             logger.warning("Edges of the background that could restate pairs were left out of training: %s.", counts)
         given, has_background = _given_vectors(job, listing), described(background.graph, listing.entities)
         if given and not has_background.any():
-            has_background = given.of(listing.entities).any(axis=1)
+            has_background = np.count_nonzero(given.of(listing.entities), axis=1) > 0
         return cls(listing, background, given, has_background, bool(leaking))
 
 

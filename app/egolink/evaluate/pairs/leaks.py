@@ -18,7 +18,6 @@ _LEAST_EVIDENCE = 10
 _NEARLY_ALL = 0.9
 _MANY_OF_THE_PAIRS = 0.1
 _LEAST_HOLDERS = 5
-_SAME_SET = 0.7
 
 
 @dataclass(frozen=True)
@@ -56,14 +55,15 @@ def _owners(nodes: Sequence[Term], entities: Sequence[Term]) -> Ids:
 
 
 def _mirrors_partners(links: sparse.csr_array, listed: Mask) -> bool:
-    """Whether its nodes are entities under other names: those linked to a node are then one entity's partners."""
+    """Whether its nodes are entities under other names: those linked to a node are then partners of one entity."""
     holders = links.sum(axis=0)
     common = np.flatnonzero(holders >= _LEAST_HOLDERS)
     shared = links[:, common].T @ listed.astype(np.float32)
     overlap = shared / (holders[common, None] + listed.sum(axis=0) - shared)
-    mirrors = (overlap.max(axis=1) >= _SAME_SET).sum()
+    overlap *= shared >= _NEARLY_ALL * holders[common, None]
+    mirrors = len(np.unique(overlap.argmax(axis=1)[overlap.any(axis=1)]))
     # A class whose members all have one partner is a mirror too, but there are far fewer classes than entities.
-    return mirrors >= max(_LEAST_EVIDENCE, len(common) / 2, (listed.sum(axis=0) >= _LEAST_HOLDERS).sum() / 2)
+    return mirrors >= max(_LEAST_EVIDENCE, len(common) / 2, (listed.sum(axis=0) >= _LEAST_HOLDERS).sum() / 3)
 
 
 def _relations_through_pair_nodes(views: list[tuple[int, sparse.csr_array]], listed: Mask) -> list[int]:

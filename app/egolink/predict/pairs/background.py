@@ -71,7 +71,7 @@ class Background:
         likenesses = [_likeness(links) for links in views]
         sizes = [np.log1p(links.sum(axis=1)) for links in views]
         for each in vectors:
-            known = each.any(axis=1)
+            known = np.count_nonzero(each, axis=1) > 0
             likenesses.append(cosines((each - each.sum(axis=0) / max(1, known.sum())) * known[:, None]) ** 3)
             sizes.append(known)
         # A relation that is part of another, as "inhibits" is of "binds", crosses it without adding anything.

@@ -63,7 +63,7 @@ def overall_likeness(background: Background, lesson: Lesson, random: np.random.G
     weights = weights / (weights.sum() or 1) + _EVEN_WEIGHT / len(weights)
     likeness = np.tensordot(weights.astype(np.float32), views, 1)
     lengths = np.sqrt(likeness.diagonal() + _SHRINKAGE)
-    return likeness / lengths / lengths[:, None]
+    return np.asarray(likeness / lengths / lengths[:, None], np.float32)
 
 
 def _ridge(likeness: Matrix, seen: Mask) -> Matrix:
