@@ -2,6 +2,7 @@ import base64
 import logging
 import ssl
 import traceback
+from urllib.parse import quote_plus
 
 import pyoxigraph as ox
 import pytest
@@ -9,6 +10,7 @@ import trustme
 from pydantic import ValidationError
 
 from egolink.errors import EgolinkError, InputError
+from egolink.store import transport
 from egolink.store.diagnose import diagnose
 from egolink.store.endpoint import BATCH_BYTES, EndpointStore
 from egolink.store.extract import require_triples
@@ -107,6 +109,21 @@ def test_passing_faults_are_retried():
     faults = [Answer(status=503), None, Answer(b"Virtuoso 40001 Error SR172: Transaction deadlocked", 500)]
     with stand_in(lambda request: faults.pop(0) if faults else working(request)) as site:
         assert read(Connection(url=site.url)) == [('"ok"',)]
+
+
+def test_only_a_state_other_than_success_marks_a_partial_result():
+    def with_state(state):
+        return stand_in(lambda request: working(request)._replace(headers=[("X-SQL-State", state)]))
+
+    with with_state("00000") as site:
+        assert read(Connection(url=site.url)) == [('"ok"',)]
+    with with_state("S1TAT") as site, pytest.raises(EgolinkError, match="partial result"):
+        read(Connection(url=site.url))
+
+
+@pytest.mark.parametrize("text", ["", "%25 %+&=%", "é中😀", "".join(map(chr, range(600)))], ids=len)
+def test_forms_are_encoded_as_the_standard_library_encodes_them(text):
+    assert transport._escape(text) == quote_plus(text).encode()
 
 
 def test_a_redirect_is_not_followed():
@@ -218,3 +235,4 @@ def test_diagnosis_covers_login_cap_graphs_and_queries(server, query_file):
     assert [finding.ok for finding in findings] == [True, True, True, False, True, False, True]
     assert ("cut at 500 rows" if "auth" in server.url else "None below") in findings[1].text
     assert [findings[2].text, findings[4].text] == ["2 triples in <urn:test:diagnosis>.", "2 p facts."]
+    assert findings[6].text == "0 r facts. The source has no :r."

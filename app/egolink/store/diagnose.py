@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from egolink.errors import EgolinkError
 from egolink.graph.dictionary import Dictionary
-from egolink.graph.terms import text_of
 from egolink.store.base import Store
 from egolink.store.endpoint import EndpointStore
 from egolink.store.extract import read_facts, read_solutions, read_triples, require_triples
+from egolink.store.graphs import count_triples
 from egolink.store.names import graph_title
 from egolink.store.queries import QueryFile
 from egolink.store.transport import USE_LOGIN
+from egolink.store.vocabulary import absent_terms
 
 _PROBE_ROWS = 200_000
 
@@ -66,17 +67,19 @@ def _row_cap(store: EndpointStore) -> Verdict:
 
 def _source(store: Store, graph: str) -> Verdict:
     require_triples(store, [graph])
-    ((count,),) = store.select("SELECT (COUNT(*) AS ?n) WHERE { ?s ?p ?o }", [graph]).rows
-    return True, f"{int(text_of(count or '0')):,} triples in {graph_title(graph)}."
+    return True, f"{count_triples(store, graph):,} triples in {graph_title(graph)}."
 
 
 def _query(store: Store, query: QueryFile, graphs: Sequence[str], required: Collection[str]) -> Verdict:
-    if not query.relations:
-        if query.construction:
-            return True, f"{len(read_triples(store, query, graphs, Dictionary())):,} triples."
-        return True, f"{len(read_solutions(store, query, graphs).rows):,} rows."
-    facts = read_facts(store, query, graphs, Dictionary())
-    text = ", ".join(f"{len(rows):,} {relation}" for relation, rows in facts.items()) + " facts."
-    if any(not len(rows) for relation, rows in facts.items() if relation in required):
-        return False, f"{text} Check that the query's prefixes and properties are those of your data."
-    return True, text
+    if query.relations:
+        counts = {name: len(rows) for name, rows in read_facts(store, query, graphs, Dictionary()).items()}
+    elif query.construction:
+        counts = {"triples": len(read_triples(store, query, graphs, Dictionary()))}
+    else:
+        counts = {"rows": len(read_solutions(store, query, graphs).rows)}
+    text = ", ".join(f"{count:,} {name}" for name, count in counts.items()) + (" facts." if query.relations else ".")
+    ok = all(counts[relation] for relation in query.relations if relation in required)
+    # A query that looks for faults finds none in a vocabulary that it does not know, and that must not pass for health.
+    if not all(counts.values()) and (absent := absent_terms(store, query, graphs)):
+        text += f" The source has no {', '.join(absent)}."
+    return ok, text if ok else f"{text} Check that the query's prefixes and properties are those of your data."

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from egolink import progress
-from egolink.errors import EgolinkError
+from egolink.errors import EgolinkError, InputError
 from egolink.graph.terms import XSD, Term
 from egolink.store.results import VIRTUOSO_BLANK, Cell, RawRow, blank_term, iri_term, to_terms
 from egolink.store.sparql import Selection
@@ -20,6 +20,7 @@ from egolink.store.transport import RequestRefusedError
 
 logger = logging.getLogger(__name__)
 
+MAX_ROWS = 50_000_000
 PAGE_ROWS = 50_000
 PACK_ABOVE_ROWS = 10_000
 PAUSES_AFTER_CHANGE = (1.0, 5.0)
@@ -69,7 +70,13 @@ class _Reading:
     def count(self) -> int:
         selection = self.selection
         query = f"{selection.prologue}SELECT (COUNT(*) AS ?egolink_count) WHERE {{ {selection.subquery} }}"
-        return sum(_number(count) for (count,) in self.ask(query, ["egolink_count"]))
+        total = sum(_number(count) for (count,) in self.ask(query, ["egolink_count"]))
+        if total > MAX_ROWS:
+            raise InputError(
+                f"the query has {total:,} rows, and egolink reads at most {MAX_ROWS:,}. "
+                "Look for patterns that share no variable, which multiply the rows."
+            )
+        return total
 
     def rows_unless_changed(self, expected: int) -> list[Row] | None:
         self.requests = 0

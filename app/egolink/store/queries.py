@@ -125,7 +125,7 @@ def _read_header(text: str) -> Header:
     lines = [line[2:] if line.startswith("#+") else "" for line in text.split("\n")]
     try:
         content = yaml.load("\n".join(lines), yaml.BaseLoader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         raise SparqlError(
             mark.line + 1 if mark else 1, "the header is not valid YAML. Write `#+ key: value`, and quote a colon."

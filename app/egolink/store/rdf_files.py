@@ -28,6 +28,8 @@ FORMATS = {
     ".jsonld": ox.RdfFormat.JSON_LD,
 }
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_PROLOGUE_BYTES = 1024**2
+_MULTIPLYING_ENTITY = re.compile(rb"<!ENTITY(?:[^<>&]*+&(?!amp;|#)){2}")
 
 
 def is_rdf_file(path: Path) -> bool:
@@ -89,6 +91,13 @@ class _Metered:
         return chunk
 
 
+def _refuse_multiplying_entities(path: Path, file: io.BufferedIOBase) -> None:
+    """The parser expands entities as it meets them, so a few lines can fill the memory."""
+    if _MULTIPLYING_ENTITY.search(file.read(_PROLOGUE_BYTES)):
+        raise InputError(f"{path} declares an XML entity that is made of several others. Write its text out.")
+    file.seek(0)
+
+
 def _parse(path: Path) -> Iterator[ox.Quad]:
     if not is_rdf_file(path):
         raise InputError(f"{path}: the name of an RDF file ends in {', '.join(FORMATS)}, with or without .gz.")
@@ -97,6 +106,8 @@ def _parse(path: Path) -> Iterator[ox.Quad]:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise _too_large(path)
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            if syntax == ox.RdfFormat.RDF_XML:
+                _refuse_multiplying_entities(path, file)
             source = _Metered(path, file, by_line=syntax in (ox.RdfFormat.RDF_XML, ox.RdfFormat.JSON_LD))
             yield from ox.parse(cast(IO[bytes], source), syntax)
     except (SyntaxError, MemoryError) as error:  # The parser raises MemoryError for one term of many megabytes.

@@ -87,7 +87,7 @@ def _accents(tokens: Sequence[Token]) -> Iterator[Shape]:
 def _doubtful_triple_patterns(text: str, tokens: Sequence[Token]) -> Iterator[Shape]:
     try:
         where = parseQuery(text)[1].where
-    except (ParseBaseException, RecursionError):
+    except (ParseBaseException, RecursionError, ValueError):
         yield tokens[0], "Oxigraph accepts this query and rdflib does not, so other stores may not. Keep to SPARQL 1.1."
         return
     nodes = list(_descendants(where))

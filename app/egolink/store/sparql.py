@@ -7,13 +7,18 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 
 import pyoxigraph as ox
 
 from egolink.graph.terms import Triple, is_blank
 from egolink.store.tokens import SparqlError, Token, closing, tokenize, variables_in
 
+# Past these, Oxigraph's parser overflows its stack, which ends the process, or takes hours.
 MAX_NESTING = 40
+MAX_TOKENS = 5_000
+MAX_NESTED_TEXT_CALLS = 12
+_PARSED_TWICE = ("REGEX", "REPLACE", "SUBSTR")
 
 _DATASET = "egolink passes the source graphs itself, because stores disagree on {0}. Remove it and use --graph."
 _UNSTABLE = "{0}() gives another value each time, so pages and runs would disagree. "
@@ -78,10 +83,37 @@ def checked_tokens(text: str) -> list[Token]:
         raise SparqlError(
             text.count("\n", 0, escape.start()) + 1, r"stores disagree on this \u escape. Write \", \', \\, \n or \r."
         )
+    _refuse_deep_nesting(tokens)
+    for token in islice(_outside_values(tokens), MAX_TOKENS, None):
+        raise SparqlError(
+            token.line,
+            f"the query has more than {MAX_TOKENS:,} words and signs outside VALUES. "
+            "Put long lists in a VALUES block, or split the file.",
+        )
+    return tokens
+
+
+def _refuse_deep_nesting(tokens: Sequence[Token]) -> None:
+    open_calls: list[Token] = []
     for token in tokens:
         if token.depth > MAX_NESTING:
             raise SparqlError(token.line, f"brackets are nested more than {MAX_NESTING} deep. Flatten the query.")
-    return tokens
+        if token.text in _PARSED_TWICE:
+            open_calls.append(token)
+        elif token.text == ")" and open_calls and open_calls[-1].depth == token.depth:
+            open_calls.pop()
+        if len(open_calls) > MAX_NESTED_TEXT_CALLS:
+            raise SparqlError(
+                token.line, f"{token.text} is nested more than {MAX_NESTED_TEXT_CALLS} deep. BIND one step at a time."
+            )
+
+
+def _outside_values(tokens: Sequence[Token]) -> Iterator[Token]:
+    in_values = False
+    for token in tokens:
+        in_values = token.text == "VALUES" or (in_values and token.text != "}")
+        if not in_values:
+            yield token
 
 
 def form_position(tokens: Sequence[Token], *expected: str) -> int:

@@ -2,6 +2,7 @@
 
 import logging
 import ssl
+import string
 import time
 from collections.abc import Sequence
 from http import HTTPStatus
@@ -21,6 +22,9 @@ CONNECT_SECONDS = 10
 ANSWER_SECONDS = 900
 
 USE_LOGIN = "On Virtuoso, log in at /sparql-auth: /sparql is always anonymous."
+
+_FORM = "application/x-www-form-urlencoded"
+_UNESCAPED = f"{string.ascii_letters}{string.digits}_.-~ ".encode()
 
 _BUSY = {408, 429, 502, 503, 504}
 _VIRTUOSO_DEADLOCK = "Virtuoso 40001"
@@ -69,20 +73,21 @@ class Channel:
 
     def post(self, form: Sequence[tuple[str, str]], accept: str = "*/*") -> bytes:
         """The whole answer. Always form-encoded: Virtuoso 7.2.5 hangs on a body of application/sparql-query."""
+        body = b"&".join(b"=".join(map(_escape, field)) for field in form)
         for pause in BACK_OFF_SECONDS:
             try:
-                return self._post_once(form, accept)
+                return self._post_once(body, accept)
             except _PassingFaultError as fault:
                 logger.info("%s Trying again in %g s.", fault, pause)
                 time.sleep(pause)
-        return self._post_once(form, accept)
+        return self._post_once(body, accept)
 
-    def _post_once(self, form: Sequence[tuple[str, str]], accept: str) -> bytes:
+    def _post_once(self, body: bytes, accept: str) -> bytes:
         try:
             response = self._session.post(
                 self._url,
-                data=list(form),
-                headers={"Accept": accept},
+                data=body,
+                headers={"Accept": accept, "Content-Type": _FORM},
                 timeout=(CONNECT_SECONDS, ANSWER_SECONDS),
                 allow_redirects=False,
             )
@@ -115,7 +120,7 @@ class Channel:
         cut_short = response.ok and response.headers.get("X-SQL-State", "00000") != "00000"
         if status == HTTPStatus.PARTIAL_CONTENT or cut_short:
             raise RequestRefusedError(f"{self.address} ran out of time and sent a partial result. {_TIME_LIMIT}")
-        if status in (HTTPStatus.OK, HTTPStatus.CREATED, HTTPStatus.NO_CONTENT):
+        if HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
             return
         if response.is_redirect:
             target = self._scrub(public_url(urljoin(self.address, response.headers["Location"])))
@@ -156,6 +161,14 @@ class Channel:
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return "".join(filter(str.isprintable, text))
+
+
+def _escape(text: str) -> bytes:
+    """What `quote_plus` gives, in one pass for each distinct byte. Its step for every byte slowed publishing."""
+    data = text.encode().replace(b"%", b"%25")
+    for byte in set(data.translate(None, _UNESCAPED + b"%")):
+        data = data.replace(bytes([byte]), b"%%%02X" % byte)
+    return data.replace(b" ", b"+")
 
 
 def _session(account: Account, connection: Connection) -> requests.Session:
