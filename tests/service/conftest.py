@@ -16,7 +16,8 @@ embeddings = false
 permutations = 99
 """
 
-# Beside the demo: a name that is markup, a name of two drugs, a drug that nothing mentions, and a treatment with dates.
+# Beside the demo: a name that is markup, a name of two drugs, a drug that nothing mentions, a DDI with no impact, and a
+# treatment with dates.
 EXTRAS = """
 @prefix ex: <http://example/#> .
 @prefix d: <http://example/drug/> .
@@ -29,6 +30,7 @@ d:DB003 a ex:Drug ; rdfs:label "lonelinib" ; skos:altLabel "twin" .
 ex:x1 ex:precipitant_drug d:DB001 ; ex:object_drug d:DB002 ; ex:effect ex:metabolism ; ex:impact ex:decrease .
 ex:x2 ex:precipitant_drug d:DB002 ; ex:object_drug d:warfarin ; ex:effect ex:metabolism ; ex:impact ex:decrease .
 ex:x3 ex:precipitant_drug d:DB001 ; ex:object_drug d:warfarin ; ex:effect ex:metabolism ; ex:impact ex:increase .
+ex:x4 ex:precipitant_drug d:DB002 ; ex:object_drug d:digoxin ; ex:effect ex:metabolism .
 ex:dated a ex:Treatment .
 d:cisplatin ex:part_of ex:dated . d:phenytoin ex:part_of ex:dated . d:dexamethasone ex:part_of ex:dated .
 ex:p1 a ex:Period ; ex:treatment ex:dated ; ex:drug d:cisplatin ; ex:stop "2020-01-01"^^xsd:date .

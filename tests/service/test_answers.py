@@ -53,6 +53,13 @@ def test_a_hypothesis_comes_with_the_documented_edges_that_prove_it(snapshot):
     assert answer.prediction.reasons and answer.basis.synthetic
 
 
+def test_an_interaction_that_lacks_a_part_is_named_and_never_passes_for_none(snapshot):
+    answer = ask(snapshot, "unusedamab", "digoxin")
+    assert answer.summary.startswith("1 incompletely recorded interaction, 0 documented")
+    assert answer.cautions[0].endswith("Look them up elsewhere: unusedamab on digoxin.")
+    assert "incomplete" not in ask(snapshot, "unusedamab", "warfarin").model_dump_json()
+
+
 def test_a_stored_treatment_keeps_its_dates(snapshot):
     assert ask(snapshot, *CHAIN).deduced
     assert not check(snapshot, Question(entity="http://example/#dated")).deduced

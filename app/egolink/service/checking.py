@@ -35,9 +35,10 @@ def check(snapshot: Snapshot, question: Question) -> Answer:
     prediction, probabilities = forecast(snapshot, variants, facts, None if stored is None else snapshot.terms[stored])
 
     members = [_member(snapshot, term, names) for term, names in asked.items()]
+    incomplete = _incomplete_pairs(snapshot, list(asked))
     return Answer(
-        summary=_summary(layout, members, len(documented.facts), len(deduced.facts)),
-        cautions=_cautions(snapshot, members, has_prediction=prediction.probabilities is not None),
+        summary=_summary(layout, members, len(documented.facts), len(deduced.facts), len(incomplete)),
+        cautions=_cautions(snapshot, members, incomplete, has_prediction=prediction.probabilities is not None),
         members=members,
         documented=list(map(documented.edge, documented.facts)),
         deduced=hypotheses(snapshot, deduced, documented, marks, prover, question.first_proof),
@@ -99,19 +100,31 @@ def _member(snapshot: Snapshot, term: Term, names: list[str]) -> Member:
     )
 
 
-def _summary(layout: Layout, members: list[Member], documented: int, deduced: int) -> str:
+def _incomplete_pairs(snapshot: Snapshot, members: list[Term]) -> list[str]:
+    pairs = map(snapshot.terms.decode, snapshot.catalogue.incomplete_among(snapshot.terms.encode(members)))
+    return sorted(" on ".join(map(snapshot.wording.name, pair)) for pair in pairs)
+
+
+def _summary(layout: Layout, members: list[Member], documented: int, deduced: int, incomplete: int) -> str:
     edge, noun = layout.settings.edge, layout.member_noun
     if len(members) == 1:
         return f"Add a second {noun} to look for {edge}s."
     among = f"among these {len(members)} {noun}s"
-    if not (documented or deduced):
+    if not (documented or deduced or incomplete):
         return f"This catalogue lists no {edge} {among}. That does not rule one out."
     found = f"{documented:,} documented {edge}{'s' * (documented != 1)}"
+    if incomplete:
+        found = f"{incomplete:,} incompletely recorded {edge}{'s' * (incomplete != 1)}, {found}"
     return f"{found} and {deduced:,} deduced {'hypothesis' if deduced == 1 else 'hypotheses'} {among}."
 
 
-def _cautions(snapshot: Snapshot, members: list[Member], *, has_prediction: bool) -> list[str]:
+def _cautions(snapshot: Snapshot, members: list[Member], incomplete: list[str], *, has_prediction: bool) -> list[str]:
     settings, cautions = snapshot.layout.settings, []
+    if incomplete:
+        cautions.append(
+            f"The catalogue also has an incomplete record of these {settings.edge}s, which the lists, the rules and "
+            f"the model leave out. Look them up elsewhere: {'; '.join(incomplete)}."
+        )
     if absent := ", ".join(member.name for member in members if not member.in_catalogue):
         cautions.append(f"Not checked for {settings.edge}s, for lack of any entry in this catalogue: {absent}.")
     if has_prediction and (unseen := ", ".join(member.name for member in members if not member.seen_by_model)):

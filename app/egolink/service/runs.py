@@ -10,8 +10,7 @@ from egolink.pipeline.record import RUN_FILE, read_run
 from egolink.pipeline.saved_model import MODEL_FOLDER, read_training_run
 from egolink.predict.model import Model
 from egolink.project.model import Project
-
-REPORT_FILE = "report.html"
+from egolink.report.page import REPORT_FILE
 
 Stamp = tuple[tuple[int, int] | None, ...]
 

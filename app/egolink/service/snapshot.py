@@ -82,7 +82,9 @@ class Snapshot:
 
 def _read_catalogue(layout: Layout, source: Source, terms: Dictionary) -> Catalogue:
     queries = layout.project.queries("catalogue")
-    catalogue = Catalogue(extract(source, queries, terms), layout.settings.catalogue_ends)
+    ends = layout.settings.catalogue_ends
+    parts = {relation for query in queries if ends[0] in query.relations for relation in query.relations}
+    catalogue = Catalogue(extract(source, queries, terms), ends, parts)
     if not catalogue.size:
         raise InputError(
             f"{queries[0].path} finds no catalogue in {source.description}, so every check would find nothing. "

@@ -48,7 +48,7 @@ export function renderAnswer(answer, words, moreProofs) {
     section(
       "documented",
       `Documented ${words.edge}s`,
-      listed(rows.documented) || note("None in this catalogue, which does not mean that there are none."),
+      listed(rows.documented) || note("None is recorded in full here, which does not mean that there are none."),
     ),
     section(
       "deduced",
