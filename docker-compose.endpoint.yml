@@ -32,6 +32,7 @@ services:
   load: !reset null
 
   deduce:
+    build: { context: ., dockerfile: app/Dockerfile }
     environment: !override
       <<: [*source, *publisher]
     volumes: !override

@@ -11,7 +11,7 @@ x-confined: &confined
 x-egolink: &egolink
   <<: *confined
   image: egolink
-  pull_policy: never   # `deduce` builds it
+  pull_policy: never   # `setup`, which every service waits for, builds it
   user: "10001:10001"
   working_dir: /egolink
 
@@ -33,6 +33,7 @@ services:
   # Makes the passwords at the first start. Being first to mount the volumes, it also sets who owns them.
   setup:
     <<: *egolink
+    build: { context: ., dockerfile: app/Dockerfile }
     network_mode: none
     entrypoint: [sh, /virtuoso/make-passwords.sh]
     command:
@@ -50,7 +51,7 @@ services:
   virtuoso:
     <<: *confined
     image: openlink/virtuoso-opensource-7:7.2.16
-    user: "virtuoso:10001"
+    user: "virtuoso:10001"   # the image keeps its programs in this user's home, and the group opens our volumes
     working_dir: /database
     entrypoint: [sh, /virtuoso/start.sh]
     command: []
@@ -94,7 +95,6 @@ services:
   # The orchestrator: extracts facts, applies the rules and publishes the deductions.
   deduce:
     <<: *egolink
-    build: { context: ., dockerfile: app/Dockerfile }
     command: [deduce]
     environment:
       <<: [*source, *publisher]

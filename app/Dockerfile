@@ -2,7 +2,8 @@
 FROM python:3.11-slim-bookworm AS build
 
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
-RUN python -m venv /venv
+# Older pips reject some packages of torch's index over the spelling of their names.
+RUN python -m venv --upgrade-deps /venv
 WORKDIR /source
 
 # torch has a layer of its own, as it is large and seldom changes. This index has the build without CUDA.

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -67,6 +68,22 @@ def test_the_plain_stack_needs_no_set_up_and_no_gpu():
     assert not any("deploy" in service for service in services.values())
     for name in ("virtuoso", "load", "serve"):
         assert services[name]["environment"] == SERVICES[name]["environment"]
+
+
+@pytest.mark.parametrize("overrides", [(), (".endpoint",)])
+def test_the_image_is_built_once_by_the_service_that_all_others_wait_for(overrides):
+    """`docker compose run` starts what a service needs before it builds that service's own image."""
+    services = resolved(*overrides, EGOLINK_ENDPOINT="https://kg.example/sparql", EGOLINK_GRAPH="urn:hospital:kg")
+    first = [name for name, service in services.items() if not service.get("depends_on")]
+    assert len(first) == 1
+    assert [name for name, service in services.items() if "build" in service] == first
+
+
+def test_the_build_context_has_each_file_that_the_image_copies():
+    copies = re.findall(r"^COPY (?!--from)(.+) \S+$", (ROOT / "app/Dockerfile").read_text(), re.MULTILINE)
+    allowed = re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
+    assert sorted(" ".join(copies).split()) == sorted(allowed)
+    assert all((ROOT / name).exists() for name in allowed)
 
 
 def test_the_gpu_override_changes_only_the_worker():

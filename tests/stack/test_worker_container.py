@@ -1,8 +1,6 @@
 import json
 import os
 import struct
-import subprocess
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -10,8 +8,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from egolink.cli import main
+from egolink.cli.options import resolve
 from egolink.container import run_worker
 from egolink.errors import EgolinkError, InputError
+from tests.support.commands import egolink
 from tests.support.servers import free_port
 
 WORKER = "/containers/worker"
@@ -84,11 +85,31 @@ def test_the_worker_gets_the_gpus_and_hands_back_its_log_and_status(engine, tmp_
     assert ("DELETE", WORKER) in engine.calls
 
 
-def test_train_in_a_container_exits_as_the_worker_did(engine, tmp_path):
-    command = [Path(sys.executable).with_name("egolink"), "train", "--container"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (2, "Training\ncafé\n"), done.stderr
-    assert f"--out={tmp_path / 'out'}" in engine.calls["POST", "/containers/create"]["Cmd"]
+def test_train_in_a_container_passes_on_the_users_choices_and_exits_as_the_worker_did(engine, tmp_path):
+    for folder in ("project", "here"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "project/egolink.toml").write_text('inherit = "treatments"\npublish_predictions = true\n')
+    (tmp_path / "ca.pem").touch()
+    source = ["--endpoint=https://kg.example/sparql", "--graph=urn:a", "--graph=urn:b", "--ca-file=../ca.pem"]
+    choices = ["-p", "../project", *source, "--user=me", "--no-publish-predictions"]
+    variables = {"EGOLINK_PASSWORD": "hunter2", "EGOLINK_EPOCHS": "3", "UNRELATED": "1"}
+    log = egolink("train", "--container", *choices, status=2, env=variables, cwd=tmp_path / "here")
+    assert log == "Training\ncafé\n"
+
+    created = engine.calls["POST", "/containers/create"]
+    assert sorted(created["Env"]) == ["EGOLINK_PASSWORD=hunter2", "USER=egolink"]
+    mounts = {Path(mount["Target"]): mount["ReadOnly"] for mount in created["HostConfig"]["Mounts"]}
+    assert mounts.items() >= {tmp_path / "project": True, tmp_path / "ca.pem": True}.items()
+    assert [path for path, read_only in mounts.items() if not read_only] == [tmp_path / "here/out"]
+
+    command, *arguments = created["Cmd"]
+    given = main.egolink.commands[command].make_context(command, arguments).params
+    assert not given.pop("container")
+    project, options = resolve(given)
+    assert (project.folder, options.ca_file, options.out) == tuple(
+        tmp_path / name for name in ("project", "ca.pem", "here/out")
+    )
+    assert (options.graph, options.epochs, options.publish_predictions) == (("urn:a", "urn:b"), 3, False)
 
 
 def test_a_machine_with_no_gpu_is_told_so_and_keeps_no_container(engine):

@@ -25,13 +25,16 @@ def train_in_container(project: Project, options: Options) -> int:
     for name in _TRAIN_OPTIONS:
         value = getattr(options, name)
         values = value if isinstance(value, tuple) else [value] * (value is not None)
+        # A path with ".." leads through folders that the container lacks.
+        values = [each.resolve() if isinstance(each, Path) else each for each in values]
         arguments += [f"--{name.replace('_', '-')}={each}" for each in values]
         readable += [each for each in values if isinstance(each, Path)]
-    arguments += ["--publish-predictions"] * options.publish_predictions
+    # Said either way, or the worker would follow egolink.toml against the command line.
+    arguments.append("--publish-predictions" if options.publish_predictions else "--no-publish-predictions")
     readable += [Path(item.location) for item in map(DataArgument.parse, options.data) if not item.is_url]
     return run_worker(
         arguments,
         image=options.image,
         environment={name: os.environ[name] for name in SECRET_VARIABLES if name in os.environ},
-        mounts=dict.fromkeys(readable, False) | {options.out: True},
+        mounts=dict.fromkeys(readable, False) | {options.out.resolve(): True},
     )
