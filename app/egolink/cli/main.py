@@ -87,24 +87,20 @@ def predict(saved_model: Path | None, **given: Any) -> None:
 
 @egolink.command()
 @click.argument("about", nargs=-1, metavar="[NAME]...")
-@click.option("--json", "as_data", is_flag=True, help="Print the proofs as JSON.")
-@click.option("--limit", type=click.IntRange(1), default=10, metavar="N", help="The most proofs.  [default: 10]")
+@click.option("--json", "as_data", is_flag=True, help="Print them as JSON.")
+@click.option("--limit", type=click.IntRange(1), default=10, metavar="N", help="The most to print.  [default: 10]")
 @takes(shared.SOURCE, shared.OUT)
 def explain(about: tuple[str, ...], as_data: bool, limit: int, **given: Any) -> None:
-    """Prove the deduced facts that mention every NAME, which is a display name, a local name or an IRI."""
-    from egolink.datalog.telling import as_json_text, as_text
+    """Prove the deduced facts that mention every NAME, or explain a ranked candidate with a subgraph.
+
+    A NAME is a display name, a local name or an IRI.
+    """
     from egolink.pipeline import explanation
     from egolink.pipeline.stages import SYNTHETIC_NOTICE
 
-    proofs, matches, synthetic = explanation.explain(*resolve(given, like_last_run=True), about, limit)
-    if as_data:
-        _say(["[" + ",\n".join(map(as_json_text, proofs)) + "]"])
-    else:
-        _say(f"{as_text(proof)}\n" for proof in proofs)
-    count = (
-        f"Proved {len(proofs):,} of the {matches:,} deduced facts that match." if matches else "No deduction matches."
-    )
-    click.echo(f"{count} {SYNTHETIC_NOTICE}" if synthetic else count, err=True)
+    texts, json_texts, summary, synthetic = explanation.explain(*resolve(given, like_last_run=True), about, limit)
+    _say(["[" + ",\n".join(json_texts) + "]"] if as_data else (f"{text}\n" for text in texts))
+    click.echo(f"{summary} {SYNTHETIC_NOTICE}" if synthetic else summary, err=True)
 
 
 @egolink.command()

@@ -1,17 +1,19 @@
-"""`egolink explain`: why a deduced fact holds."""
+"""`egolink explain`: why a deduced fact holds, unless the project's task has an explainer of its own."""
 
+import importlib
+import importlib.util
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
 
-from egolink.datalog.telling import Step
+from egolink.datalog.telling import as_json_text, as_text
 from egolink.errors import InputError
-from egolink.graph.dictionary import Rows
-from egolink.graph.terms import local_name, text_of
-from egolink.pipeline.deduction import Deduction
+from egolink.graph.terms import Term, local_name, text_of
+from egolink.graph.wording import Wording
+from egolink.pipeline import explainers
 from egolink.pipeline.job import Job
 from egolink.pipeline.publication import told_proofs
 from egolink.project.model import Project
@@ -19,28 +21,47 @@ from egolink.project.options import Options
 
 
 class Explanation(NamedTuple):
-    proofs: list[Step]
-    matches: int
+    """The same items in two forms."""
+
+    texts: Iterable[str]
+    json_texts: Iterable[str]
+    summary: str
     synthetic: bool
 
 
+class Index:
+    """Finds terms' positions by display name, local name or IRI, in any case."""
+
+    def __init__(self, terms: Iterable[Term], wording: Wording) -> None:
+        self._called: dict[str, list[int]] = defaultdict(list)
+        for position, term in enumerate(terms):
+            for name in set(map(str.casefold, (term, text_of(term), local_name(term), wording.name(term)))):
+                self._called[name].append(position)
+
+    def find(self, name: str) -> list[int]:
+        return self._called.get(name.strip().casefold(), [])
+
+    def require(self, name: str, complaint: str) -> list[int]:
+        if not self.find(name):
+            close = get_close_matches(name.strip().casefold(), self._called)
+            raise InputError(f'{complaint} "{name}".' + (f" Close matches: {', '.join(close)}." if close else ""))
+        return self.find(name)
+
+
 def explain(project: Project, options: Options, about: Sequence[str] = (), limit: int = 10) -> Explanation:
-    """Proofs of the first deduced facts that mention everything in `about`, given as names or IRIs."""
+    """Explain the first `limit` things that concern `about`, given as names or IRIs."""
+    own = f"{explainers.__name__}.{project.settings.target.task}"
+    explainer = importlib.import_module(own).explain if importlib.util.find_spec(own) else _prove
+    return explainer(project, options, about, limit)
+
+
+def _prove(project: Project, options: Options, about: Sequence[str], limit: int) -> Explanation:
     job = Job.open(project, options)
-    rows = job.deduction.terms.sort_rows(_mentioning(job.deduction, about))
-    return Explanation(told_proofs(job.deduction, rows[:limit]), len(rows), job.source.synthetic)
-
-
-def _mentioning(deduction: Deduction, about: Sequence[str]) -> Rows:
-    called: dict[str, list[int]] = defaultdict(list)
-    for term_id, term in enumerate(deduction.terms):
-        for name in {term, text_of(term), local_name(term), deduction.wording.name(term)}:
-            called[name.casefold()].append(term_id)
-    rows = deduction.deduced
+    deduction = job.deduction
+    rows, index = deduction.deduced, Index(deduction.terms, deduction.wording)
     for name in about:
-        wanted = name.strip().casefold()
-        if wanted not in called:
-            close = get_close_matches(wanted, called)
-            raise InputError(f'No fact mentions "{name}".' + (f" Close matches: {', '.join(close)}." if close else ""))
-        rows = rows[np.isin(rows, called[wanted]).any(axis=1)]
-    return rows
+        rows = rows[np.isin(rows, index.require(name, "No fact mentions")).any(axis=1)]
+    proofs = told_proofs(deduction, deduction.terms.sort_rows(rows)[:limit])
+    count = f"Proved {len(proofs):,} of the {len(rows):,} deduced facts that match."
+    summary = count if len(rows) else "No deduction matches."
+    return Explanation(map(as_text, proofs), map(as_json_text, proofs), summary, job.source.synthetic)

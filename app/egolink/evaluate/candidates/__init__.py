@@ -1,0 +1,1 @@
+"""How well candidates are ranked, and how faithful the explanations are."""

@@ -1,0 +1,1 @@
+"""A module for each value of `target.task` whose `egolink explain` is not a proof. Each has an `explain`."""

@@ -1,0 +1,1 @@
+"""Ranking the candidates of one relation, with a graph neural network and path counts."""
