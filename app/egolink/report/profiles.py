@@ -56,13 +56,15 @@ class ProfileReport:
         sizes, outcome = np.bincount(self.subgroups.members)[1:].tolist(), self.outcome
         unlabelled = self.linking.entities - sum(self.class_counts.values())
         counts = Counts.of([*self.class_counts.values(), unlabelled, self.linking.unlinked_entities, *sizes])
+        charts = validation_charts(outcome.validation, self.class_counts, self.target.entity) if outcome else []
         write_page(
             folder,
             "profiles.html",
             self.heading,
             run=self,
             metrics=outcome.metrics if outcome else {},
-            charts=validation_charts(outcome.validation, self.class_counts, self.target.entity) if outcome else [],
+            # Pooled to hide small counts, the ROC curve of a model with few errors sinks to the diagonal.
+            charts=[chart for chart in charts if chart.name != "roc"],
             classifiers=CLASSIFIERS,
             subgroups=[self._subgroup(number, size, counts) for number, size in enumerate(sizes, 1)],
             count=counts,
