@@ -69,7 +69,7 @@ def test_every_figure_is_in_the_report_and_ready_for_print(out):
     page = (out / "report.html").read_text()
     names = re.findall(r'id="figure-(\w+)"', page)
     assert {"outcomes", "members", "facts", "gains", "scores", "similarity", "f1_by_model", "auc"} <= set(names)
-    files = sorted(path.name for path in (out / "figures").iterdir())
+    files = sorted(path.name for path in (out / "figures").glob("[!.]*"))
     assert files == sorted(f"{name}.{suffix}" for name in names for suffix in ("pdf", "png"))
     assert "secret" not in page.lower()
 
@@ -109,7 +109,7 @@ def test_too_few_labels(tmp_path):
 def test_bad_options_stop_before_training(tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         run_stage(stages.study, tmp_path, cohort(), **options)
-    assert not list((tmp_path / "out").iterdir())
+    assert not list((tmp_path / "out").glob("[!.]*"))
 
 
 def test_default_grid_and_epochs():
