@@ -39,6 +39,9 @@ class Job:
 
     @classmethod
     def open(cls, project: Project, options: Options, command: str = "run") -> Self:
+        for name in project.settings.inapplicable:
+            if getattr(options, name):
+                raise InputError(f"--{name.replace('_', '-')} does not apply to {project.name}. Leave it out.")
         stopwatch = Stopwatch()
         with stopwatch.stage("load"):
             return cls(project, options, open_source(project, options), stopwatch, command)
@@ -105,8 +108,8 @@ class Job:
     def training(self, model: str | None = None, sampler: str | None = None) -> Training:
         """The project's embedding settings, with what the options change."""
         changes = {"model": model, "sampler": sampler, "epochs": self.options.epochs}
-        given = self.project.settings.embedding.model_dump(exclude_unset=True)
-        return checked(Training, given | {key: value for key, value in changes.items() if value}, "options")
+        own = self.project.settings.embedding
+        return checked(type(own), own.model_dump(exclude_unset=True) | {key: value for key, value in changes.items() if value}, "options")
 
     def single_training(self) -> Training:
         if len(self.options.model) > 1 or len(self.options.sampler) > 1:

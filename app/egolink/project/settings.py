@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from egolink.embed.settings import Training
 from egolink.errors import InputError
@@ -22,6 +22,9 @@ class Rules(Section):
 
 
 class CommonSettings(Options):
+    inapplicable: ClassVar[tuple[str, ...]] = ()
+    """Options that mean nothing to the task. They are refused, never ignored."""
+
     format_version: Literal[1]
     title: str
     inherit: str | None = None
