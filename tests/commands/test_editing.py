@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from egolink.project.folders import SHIPPED
+from egolink.project.model import Project
 from tests.support.commands import edit, egolink, short_rows
 
 
@@ -56,3 +57,9 @@ def test_explain_proves_a_fact_of_the_last_run(chain):
     assert (proof["relation"], len(proof["children"])) == ("deduced", 2)
     assert "No deduction matches" in egolink("explain", "t2")
     assert "Close matches: omeprazole" in egolink("explain", "omeprazol", status=2)
+
+
+def test_a_new_target_does_not_inherit_the_meaning_of_the_old_one(tmp_path):
+    (tmp_path / "egolink.toml").write_text('inherit = "treatments"\n[target]\nproperty = "urn:survived"')
+    target = Project.load(tmp_path).settings.target
+    assert (target.entity, target.meaning) == ("treatment", "")

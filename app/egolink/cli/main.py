@@ -54,7 +54,7 @@ def deduce(dry_run: bool, **given: Any) -> None:
 
 @egolink.command()
 @click.option("--container", is_flag=True, help="Train in a Docker container, with a GPU.")
-@takes(shared.SOURCE, shared.OUT, shared.SEED, shared.PREDICTIONS, shared.TRAINING, shared.CONTAINER)
+@takes(shared.SOURCE, shared.OUT, shared.SEED, shared.PUBLISHING, shared.PREDICTIONS, shared.TRAINING, shared.CONTAINER)
 def train(container: bool, **given: Any) -> None:
     """Train on the updated store, evaluate, and predict."""
     if container:

@@ -52,10 +52,18 @@ def files_of(folders: list[Path]) -> dict[str, Path]:
     return dict(sorted({path.name: path for path in paths}.items()))
 
 
-def merge(settings: MutableMapping[str, Any], changes: Mapping[str, Any]) -> None:
+def inherit(settings: MutableMapping[str, Any], changes: Mapping[str, Any]) -> None:
+    """Apply a project's own settings to its ancestor's."""
+    if isinstance(changes.get("target"), Mapping) and "property" in changes["target"]:
+        # It explained another property's values.
+        settings.get("target", {}).pop("meaning", None)
+    _merge(settings, changes)
+
+
+def _merge(settings: MutableMapping[str, Any], changes: Mapping[str, Any]) -> None:
     for key, value in changes.items():
         if isinstance(value, Mapping) and isinstance(settings.get(key), MutableMapping):
-            merge(settings[key], value)
+            _merge(settings[key], value)
         else:
             settings[key] = value
 
@@ -69,7 +77,7 @@ def copy(project: str | Path, destination: Path) -> None:
     folders = lineage(find(project))
     settings, *later = [tomlkit.parse(read_text(folder / SETTINGS_FILE)) for folder in folders]
     for changes in later:
-        merge(settings, changes)
+        inherit(settings, changes)
     settings.pop("inherit", None)
 
     with staged(destination, private=False) as staging:

@@ -37,7 +37,7 @@ class Project:
         folder, files = lineage[-1], folders.files_of(lineage)
         merged: dict[str, Any] = {}
         for ancestor in lineage:
-            folders.merge(merged, folders.read_toml(ancestor / folders.SETTINGS_FILE))
+            folders.inherit(merged, folders.read_toml(ancestor / folders.SETTINGS_FILE))
         settings = read_settings(merged, str(folder / folders.SETTINGS_FILE))
         queries = [QueryFile.load(path) for path in files.values() if path.suffix.lower() == ".rq"]
         rule_file = settings.rules and files.get(settings.rules.file, folder / settings.rules.file)
