@@ -31,6 +31,19 @@ def test_a_triple_table_may_have_a_header_after_all(convert, splits):
     assert convert(tables=splits, train="head\trelation\ttail\na\tp\tb\n") == convert(tables=splits, train="a\tp\tb\n")
 
 
+def test_such_a_header_may_name_further_columns(convert, splits):
+    assert convert(tables=splits, train="head,relation,tail,score\na,p,b,1\n") == convert(tables=splits, train="a,p,b")
+
+
+def test_text_keeps_its_case_unless_rows_are_compared_on_it(convert):
+    columns = {"x": {"kind": "id", "namespace": "urn:x:"}, "smiles": {}}
+    tables = {"molecules": TableSpec.model_validate({"columns": columns, "triples": ["?x <urn:smiles> ?smiles"]})}
+    triples = convert("x,smiles\nbenzene,c1ccccc1\ncyclohexane,C1CCCCC1\n", tables=tables)
+    assert [value for *_, value in sorted(triples)] == ['"c1ccccc1"', '"C1CCCCC1"']
+    cohort = convert("treatment,drug,stage\nT1,a,IV\nT1,b,iv\nT2,a,IV\n")
+    assert {value for _, name, value in cohort if name.endswith("#stage>")} == {'"IV"'}
+
+
 def test_a_triple_table_needs_its_name_and_three_cells_a_row(convert, splits):
     with pytest.raises(InputError, match="train has no header; test has no header"):
         convert("a\tp\tb\n", tables=splits)

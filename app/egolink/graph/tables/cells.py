@@ -42,7 +42,7 @@ def read_column(table: Table, name: str, names: Names) -> dict[str, tuple[Term, 
     ordered = [item for item, _ in uses.most_common()]
     if column.catalogue == "refers":
         _report_near_misses(table, ordered, names)
-    read = _reader(column, table.headers[name], ordered, names)
+    read = _reader(table, name, ordered, names)
     terms = {}
     for item in ordered:
         try:
@@ -82,17 +82,21 @@ def _items(cell: str, column: Column, names: Names, respelt: dict[str, str]) -> 
     return [item for part in parts if (item := respelt.get(name_key(part), " ".join(part.split())))]
 
 
-def _reader(column: Column, header: str, items: list[str], names: Names) -> Callable[[str], Term]:
+def _reader(table: Table, name: str, items: list[str], names: Names) -> Callable[[str], Term]:
     """The function that reads an item of this column, or raises ValueError with the cause."""
+    column, key = table.spec.columns[name], table.spec.key
     if column.kind == "date":
-        dates = DateColumn(header, items)
+        dates = DateColumn(table.headers[name], items)
         return lambda item: literal(dates.read(item).isoformat(), datatype=XSD + "date")
     if column.kind == "number":
         return _number
-    if column.kind == "text":
+    if column.kind != "text":
+        return lambda item: _entity(item, column, names)
+    if key and name in (*key.columns, *key.same):
+        # Rows are compared on this column, and "IV" does not contradict "iv".
         spellings: dict[str, str] = {}
         return lambda item: literal(spellings.setdefault(name_key(item), item))
-    return lambda item: _entity(item, column, names)
+    return literal
 
 
 def _entity(item: str, column: Column, names: Names) -> Term:

@@ -52,8 +52,9 @@ def match_sheets(name: str | None, path: Path, specs: Mapping[str, TableSpec]) -
 
 
 def _fit(rows: Grid, spec: TableSpec) -> int:
-    if spec.header:
-        return find_header(rows, spec).score
+    header = find_header(rows, spec)
+    if spec.header or not header.missing:
+        return header.score
     return int(len(next((row for row in rows if "".join(row).strip()), [])) == len(spec.columns))
 
 
