@@ -60,7 +60,8 @@ def assess(
     metapaths = find_metapaths(graph, max(own.longest_path, SHORT))
     used = [metapath for metapath in metapaths if len(metapath) <= own.longest_path]
     method = _with_paths(own) if used else own.model
-    by_split, sampled_ranks = defaultdict(list), defaultdict(list)
+    by_split = defaultdict(list)
+    sampled_ranks: dict[str, list[float]] = defaultdict(list)
     queries, fell = [], []
     with progress.task("Training and testing", SPLITS + 1) as advance:
         for number, (training, test) in enumerate(splits(graph, seed)):
@@ -118,7 +119,7 @@ def _fit_and_score(
     queries = np.arange(len(training.queries), dtype=np.int32)
     paths = fit_paths(training, metapaths, seed) if metapaths else None
     fitted = [fit_network(training, settings, seed) for settings in networks]
-    scores = {network.settings.model: network.scores(training, queries) for network in fitted}
+    scores: dict[str, Scores] = {network.settings.model: network.scores(training, queries) for network in fitted}
     combined = {}
     if paths:
         by_paths = paths.scores(training, queries)

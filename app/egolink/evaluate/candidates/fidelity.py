@@ -25,10 +25,10 @@ def falls(model: Model, subgraph: Subgraph, edges: Edges, draws: int, random: np
 def random_like(subgraph: Subgraph, edges: Edges, random: np.random.Generator) -> Edges:
     """As many edges of each relation, within two steps of the pair. Edges from anywhere would be too easy to beat."""
     pairs, relations = subgraph.graph.edges[:, [0, 2]], subgraph.graph.edges[:, 1]
-    near = np.isin(pairs, pairs[np.isin(pairs, subgraph.ends).any(axis=1)]).any(axis=1)
-    near[edges] = True
+    neighbours = pairs[np.isin(pairs, subgraph.ends).any(axis=1)]
+    near = np.union1d(np.flatnonzero(np.isin(pairs, neighbours).any(axis=1)), edges)
     drawn = [
-        random.choice(np.flatnonzero(near & (relations == relation)), count, replace=False)
+        random.choice(near[relations[near] == relation], count, replace=False)
         for relation, count in zip(*np.unique(relations[edges], return_counts=True), strict=True)
     ]
     return np.concatenate(drawn) if drawn else edges

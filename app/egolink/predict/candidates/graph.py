@@ -55,7 +55,8 @@ class TypedGraph:
         typing = triples[:, 1] == terms.add(RDF_TYPE)
         graph = Graph.from_ids(triples[~typing], terms, also_entities=triples[typing, 0])
         # Of several kinds, the target's has the last word, and otherwise the last in text order.
-        kind_of = dict(sorted(terms.decode_rows(triples[typing][:, [0, 2]]), key=lambda row: (row[1] in step, row[1])))
+        stated = sorted(terms.decode_rows(triples[typing]), key=lambda row: (row[2] in step, row[2]))
+        kind_of = {entity: kind for entity, _, kind in stated}
         kinds = np.array([kind_of.get(entity, NO_KIND) for entity in graph.entities])
         members = {kind: np.flatnonzero(kinds == kind).astype(np.int32) for kind in sorted(set(kinds.tolist()))}
         if NO_KIND in members:

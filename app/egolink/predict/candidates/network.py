@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
@@ -41,12 +42,12 @@ def blocks_of(graph: TypedGraph) -> tuple[Block, Block]:
     return _block(near, adjacency[near]), _block(np.searchsorted(near, ends), adjacency[ends][:, near])
 
 
-def _block(receivers: Ids, matrix: sparse.csr_array) -> Block:
+def _block(receivers: NDArray[np.integer], matrix: sparse.csr_array) -> Block:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-        indices = (torch.from_numpy(part).long() for part in (matrix.indptr, matrix.indices))
+        starts, senders = (torch.from_numpy(part).long() for part in (matrix.indptr, matrix.indices))
         weights = torch.from_numpy(matrix.data).float()
-        adjacency = torch.sparse_csr_tensor(*indices, weights, matrix.shape, check_invariants=False)
+        adjacency = torch.sparse_csr_tensor(starts, senders, weights, matrix.shape, check_invariants=False)
     return Block(torch.from_numpy(receivers).long(), adjacency)
 
 

@@ -60,7 +60,8 @@ def explain(model: Model, candidate: int, query: int, settings: ExplanationSetti
     graph, asked = model.graph, np.array([query], np.int32)
     by_network = model.network_weight * model.network(graph, blocks_of(graph), asked)[:, 0]
     (gradient,) = torch.autograd.grad(by_network[candidate], model.network.embeddings)
-    scores, saliency, paths = by_network.detach().numpy(), gradient.norm(dim=1).numpy(), []
+    scores, saliency = by_network.detach().numpy(), gradient.norm(dim=1).numpy()
+    paths: list[UsedPath] = []
     if model.paths:
         by_paths, slopes, paths = _trace(model.paths, graph, candidate, asked, settings.paths)
         scores, saliency = scores + by_paths, np.hypot(saliency, slopes)
