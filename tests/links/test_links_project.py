@@ -121,14 +121,44 @@ def test_an_endpoint_gives_what_its_files_give(start, data, from_tables, tmp_pat
         assert (tmp_path / name).read_text() == (from_tables / name).read_text()
 
 
-def test_rules_may_add_links_only_if_they_never_read_held_out_ones(data, tmp_path):
-    project = own_project(tmp_path, '[rules]\nfile = "rules.dl"\n')
-    (project / "rules.dl").write_text("deduced(B, A) :- works_with(A, B), not works_with(B, A).\n")
-    relation = "<http://example/relation/works_with>"
-    (project / "facts.rq").write_text(f"#+ role: facts\n#+ relation: works_with\nSELECT ?a ?b {{ ?a {relation} ?b }}")
-    (project / "publish.rq").write_text(
-        f"#+ role: insert\n#+ relation: deduced\nINSERT {{ ?a {relation} ?b }} WHERE {{ VALUES (?a ?b) {{ }} }}"
+WORKS_WITH = "<http://example/relation/works_with>"
+
+
+def with_rules(folder, pattern=f"?a {WORKS_WITH} ?b"):
+    (folder / "rules.dl").write_text("deduced(B, A) :- works_with(A, B), not works_with(B, A).\n")
+    (folder / "facts.rq").write_text(f"#+ role: facts\n#+ relation: works_with\nSELECT ?a ?b {{ {pattern} }}")
+    (folder / "publish.rq").write_text(
+        f"#+ role: insert\n#+ relation: deduced\nINSERT {{ ?a {WORKS_WITH} ?b }} WHERE {{ VALUES (?a ?b) {{ }} }}"
     )
+    return own_project(folder, '[rules]\nfile = "rules.dl"\n')
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "?link <urn:egolink:held-out:head> ?b ; <urn:egolink:held-out:tail> ?a",
+        f"?link ?one ?a ; ?other ?b . ?a {WORKS_WITH} [] . ?b {WORKS_WITH} [] FILTER (STR(?a) < STR(?b))",
+    ],
+    ids=["by name", "by any predicate"],
+)
+def test_a_facts_query_may_not_read_the_held_out_links(pattern, data, tmp_path):
+    with pytest.raises(InputError, match=r"facts\.rq: reads the held-out links"):
+        run(tmp_path / "out", stages.run, with_rules(tmp_path, pattern), data=data)
+
+
+def test_the_graph_query_may_not_read_the_held_out_links(data, tmp_path):
+    (tmp_path / "training_graph.rq").write_text("#+ role: graph\nCONSTRUCT { ?s ?p ?o } WHERE { ?s ?p ?o }")
+    with pytest.raises(InputError, match="puts the marks of held-out links into training"):
+        run(tmp_path / "out", stages.run, own_project(tmp_path, ""), data=data)
+
+
+def test_published_proofs_are_not_links(data, tmp_path):
+    run(tmp_path / "out", stages.run, with_rules(tmp_path), data=data, publish_proofs=True, epochs=1)
+    assert "urn:egolink:proof" not in (tmp_path / "out" / "vectors.csv").read_text()
+
+
+def test_rules_may_add_links_only_if_they_never_read_held_out_ones(data, tmp_path):
+    project = with_rules(tmp_path)
     run(out := tmp_path / "out", stages.study, project, data=data, model="ComplEx", epochs=4)
     basic, deduced = read_csv(out / "study.csv")
     assert (basic["graph"], deduced["graph"]) == ("basic", "deduced")
@@ -144,7 +174,7 @@ def test_rules_may_add_links_only_if_they_never_read_held_out_ones(data, tmp_pat
         ({"model": "TuckER"}, "TuckER cannot rank links here"),
         ({"model": ["TransE", "ComplEx"]}, "Give one --model"),
         ({"sampler": "bernoulli"}, "sampler"),
-        ({"publish_predictions": True}, "--publish-predictions is for projects that classify"),
+        ({"publish_predictions": True}, "--publish-predictions does not apply to links"),
     ],
 )
 def test_options_that_do_not_apply_are_refused(chosen, message, tmp_path):
