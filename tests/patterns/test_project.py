@@ -116,3 +116,8 @@ def test_other_predicates_need_only_their_modes(tmp_path, tables, caplog):
 def test_what_is_missing_is_named(tmp_path, tables, settings, given, message):
     with pytest.raises(InputError, match=message):
         run(project_in(tmp_path, settings), tmp_path / "out", data=[tables[name] for name in given])
+
+
+def test_options_for_embeddings_are_refused(tmp_path):
+    with pytest.raises(InputError, match="--epochs does not apply"):
+        run(project_in(tmp_path), tmp_path / "out", epochs=3)

@@ -26,7 +26,6 @@ from egolink.report.regression import Results, write_report, write_tables
 
 _PATTERNS_FILE = "patterns.dl"
 _BACKGROUND_FOLDER = "background"
-_UNSUPPORTED = ("publish_predictions", "cluster", "compare_rules", "model", "sampler", "epochs")
 
 
 def train(job: Job, folder: Path) -> Summary:
@@ -88,9 +87,6 @@ def predict(job: Job, model_folder: Path, folder: Path) -> Summary:
 
 
 def _settings(job: Job) -> Settings:
-    for option in _UNSUPPORTED:
-        if getattr(job.options, option):
-            raise InputError(f"--{option.replace('_', '-')} does not apply to a project that regresses. Leave it out.")
     return job.project.settings_as(Settings)
 
 
