@@ -28,8 +28,8 @@ def model_name(name: str) -> str:
     if name.lower() in known:
         return known[name.lower()]
     close = get_close_matches(name.lower(), known, n=1)
-    advice = f"Did you mean {known[close[0]]}?" if close else f"Choose from {', '.join(known.values())}."
-    raise ValueError(f"there is no model named {name!r}. {advice}")
+    guess = f"Did you mean {known[close[0]]}? " if close else ""
+    raise ValueError(f"there is no model named {name!r}. {guess}Choose from {', '.join(known.values())}.")
 
 
 class Walks(Section):
