@@ -118,3 +118,15 @@ def test_unusable_data_is_refused(site, tables, message):
     with pytest.raises(InputError, match=message):
         stages.run(*site.open(tables))
     assert not (site.out / "metrics.json").exists()
+
+
+def test_vectors_that_are_all_alike_give_chance(site):
+    edit(site.project / "egolink.toml", "[predictor]", '[predictor]\nname = "bayes"')
+    alike = [("drug", "x"), *((drug, "1") for drug in {drug for pair in site.pairs for drug in pair})]
+    stages.run(*site.open({"vectors": alike}))
+    assert read_json(site.out / "metrics.json")["auc_traditional"] == 0.5
+
+
+def test_published_proofs_are_not_background(site):
+    plain, with_proofs = (PairInputs.read(Job.open(*site.open(publish_proofs=each))) for each in (False, True))
+    assert with_proofs.background.graph.entities == plain.background.graph.entities

@@ -45,7 +45,7 @@ class _Outcome:
 
 
 def train(job: Job, folder: Path) -> Summary:
-    inputs = _read(job)
+    inputs = PairInputs.read(job)
     outcome = _fit(job, inputs, job.single_training(), asked_for=bool(job.options.model))
     return _deliver(job, inputs, outcome, [], folder)
 
@@ -54,7 +54,7 @@ def study(job: Job, folder: Path) -> Summary:
     """The ordinary run, and then each embedding with each of the paper's classifiers, on the same folds."""
     from egolink.pipeline.studying import STUDY_FILE, SUMMARY_FILE
 
-    inputs, trainings, settings = _read(job), _study_trainings(job), _settings(job).predictor
+    inputs, trainings, settings = PairInputs.read(job), _study_trainings(job), _settings(job).predictor
     embeddings = _embed(job, inputs, trainings) + ([inputs.given] if inputs.given else [])
     outcome = _fit(job, inputs, job.training(), asked_for=False)
     cells = []
@@ -80,7 +80,6 @@ def study(job: Job, folder: Path) -> Summary:
 
 def predict(job: Job, model_folder: Path, folder: Path) -> Summary:
     """List the pairs that the saved model expects and the source, as it is now, lacks."""
-    _refuse_unsupported(job)
     run = read_training_run(job.project, model_folder)
     scores, listing = PairScores.load(model_folder), Listing.read(job)
     unknown = int((positions_among(scores.entities, listing.entities) < 0).sum())
@@ -93,17 +92,6 @@ def predict(job: Job, model_folder: Path, folder: Path) -> Summary:
 
 def _settings(job: Job) -> Settings:
     return job.project.settings_as(Settings)
-
-
-def _refuse_unsupported(job: Job) -> None:
-    for option in ("publish_predictions", "compare_rules"):
-        if getattr(job.options, option):
-            raise InputError(f"--{option.replace('_', '-')} does not apply to a project about pairs. Leave it out.")
-
-
-def _read(job: Job) -> PairInputs:
-    _refuse_unsupported(job)
-    return PairInputs.read(job)
 
 
 def _study_trainings(job: Job) -> list[Training]:

@@ -23,6 +23,9 @@ class Joined:
         random = np.random.default_rng(seed)
         used = random.permutation(len(lesson.pairs))[: self.most_examples]
         examples = self._join(in_either_order(lesson.pairs[used], random))
+        if not np.ptp(examples, axis=0).any():
+            # Nothing can be learnt, and naive Bayes would divide by zero.
+            return np.full(len(pairs), 0.5, np.float32)
         model = self._untrained(seed).fit(examples, lesson.listed[used])
         return in_both_orders(lambda batch: model.predict_proba(self._join(batch))[:, 1], pairs).astype(np.float32)
 
