@@ -25,6 +25,17 @@ def test_a_split_hides_its_links_with_their_reverses_and_restatements(graph_of):
     assert sorted(tested) == graph.links.tolist()
 
 
+def test_a_hidden_link_is_not_marked_by_the_absence_of_another_edge(graph, graph_of, caplog):
+    studied, unrelated = "<http://example/metaedge/CsD>", "<http://example/metaedge/CpD>"
+    pairs = [(graph.entities[c], graph.entities[q]) for c in graph.candidates for q in graph.queries]
+    unlinked = [pair for pair, known in zip(pairs, graph.known.ravel(), strict=True) if not known]
+    added = [(a, studied, b) for a, b in pairs] + [(a, unrelated, b) for a, b in unlinked[:7]]
+    training, _ = next(splits(graph_of(generate() + added), 0))
+    kept = [training.relations[relation] for relation in training.edges[:, 1]]
+    assert (kept.count(studied), kept.count(unrelated)) == (0, 7)
+    assert "also edges of CsD," in caplog.text
+
+
 def test_counts_are_those_of_a_graph_that_never_had_the_hidden_links(graph, graph_of):
     metapaths, queries = find_metapaths(graph, 4), np.arange(len(graph.queries))
     list(map(Walks(graph, queries).along, metapaths))

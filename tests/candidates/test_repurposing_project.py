@@ -72,12 +72,18 @@ def test_tables_and_an_endpoint_give_the_same_predictions(quick, studied, tmp_pa
             assert scored(tmp_path / "out") == scored(studied.out)
 
 
-def test_rules_that_read_the_links_are_refused(tmp_path):
+def test_an_option_of_other_tasks_is_refused(quick, tmp_path):
+    with pytest.raises(InputError, match="--sampler does not apply"):
+        stages.run(quick, quick.options(out=tmp_path / "out", sampler="uniform"))
+
+
+@pytest.mark.parametrize("some", ["", 'FILTER (STRENDS(STR(?c), "7"))'])
+def test_rules_that_read_the_links_are_refused(tmp_path, some):
     folders.copy("repurposing", folder := tmp_path / "project")
     edit(folder / "egolink.toml", "[target]", '[rules]\nfile = "echo.dl"\n[target]')
     (folder / "echo.dl").write_text("deduced(D, C) :- treats(C, D).\n")
     (folder / "treats.rq").write_text(
-        "#+ role: facts\n#+ relation: treats\nSELECT ?c ?d WHERE { ?c <http://example/metaedge/CtD> ?d }\n"
+        f"#+ role: facts\n#+ relation: treats\nSELECT ?c ?d WHERE {{ ?c <http://example/metaedge/CtD> ?d {some} }}\n"
     )
     (folder / "publish.rq").write_text(
         "#+ role: insert\n#+ relation: deduced\n"

@@ -9,9 +9,10 @@ import numpy as np
 from egolink.errors import InputError
 from egolink.evaluate.candidates.assessment import SPLITS, Assessment, assess
 from egolink.evaluate.candidates.fidelity import tested_explanation
+from egolink.evaluate.candidates.measures import SAMPLED_RIVALS
 from egolink.files import write_csv, write_json
-from egolink.graph.rows import contains
-from egolink.graph.terms import local_name, text_of
+from egolink.graph.rows import contains, distinct
+from egolink.graph.terms import iri, local_name, text_of
 from egolink.pipeline.explanation import Index
 from egolink.pipeline.job import Job
 from egolink.pipeline.predictions import PREDICTIONS_FILE
@@ -51,7 +52,6 @@ def study(job: Job, folder: Path) -> Summary:
 
 def predict(job: Job, model_folder: Path, folder: Path) -> Summary:
     """Rank with the saved weights on the source as it is now."""
-    _refuse_unsupported(job)
     read_training_run(job.project, model_folder)
     model, graph = Model.load(model_folder)[0], _graph(job)
     if graph.target != model.graph.target:
@@ -61,14 +61,7 @@ def predict(job: Job, model_folder: Path, folder: Path) -> Summary:
     return [_write_predictions(job, graph, model.on(graph).scores(), folder)]
 
 
-def _refuse_unsupported(job: Job) -> None:
-    for option in ("publish_predictions", "cluster", "compare_rules", "sampler"):
-        if getattr(job.options, option):
-            raise InputError(f"--{option.replace('_', '-')} is not for projects that rank candidates. Leave it out.")
-
-
 def _networks(job: Job, others: tuple[str, ...]) -> list[NetworkSettings]:
-    _refuse_unsupported(job)
     own = job.project.settings_as(Settings).network
     given = own.model_dump() | {"epochs": job.options.epochs or own.epochs}
     models = dict.fromkeys(job.options.model or (own.model, *others))
@@ -80,10 +73,13 @@ def _graph(job: Job) -> TypedGraph:
 
 
 def _assess(job: Job, networks: list[NetworkSettings]) -> Assessment:
-    graph = _graph(job)
+    graph, explanation = _graph(job), job.project.settings_as(Settings).explanation
     _refuse_deductions_from_links(job, graph)
+    for key, kinds in (("through", [*filter(None, [explanation.through])]), ("neighbours", explanation.neighbours)):
+        if kinds and graph.members.keys().isdisjoint(map(iri, kinds)):
+            logger.warning("No entity has a kind that explanation.%s names, so no edge is salient. Change it.", key)
     with job.stopwatch.stage("train"):
-        return assess(graph, networks, job.project.settings_as(Settings).explanation, job.options.seed)
+        return assess(graph, networks, explanation, job.options.seed)
 
 
 def _refuse_deductions_from_links(job: Job, graph: TypedGraph) -> None:
@@ -94,7 +90,8 @@ def _refuse_deductions_from_links(job: Job, graph: TypedGraph) -> None:
     links = np.column_stack([ids[graph.candidates[graph.links[:, 0]]], ids[graph.queries[graph.links[:, 1]]]])
     for relation in sorted(job.project.program.inputs):
         rows = job.deduction.extracted[relation]
-        if any(contains(rows[:, columns], links).mean() > 0.5 for columns in permutations(range(rows.shape[1]), 2)):
+        pairs = (distinct(rows[:, columns]) for columns in permutations(range(rows.shape[1]), 2))
+        if any(2 * contains(own, links).sum() > min(len(own), len(links)) for own in pairs):
             raise InputError(
                 f"The rules read {relation}, which holds {local_name(graph.target.relation)} links, so their "
                 "deductions would give away those held out. Leave those links out of the facts."
@@ -117,6 +114,8 @@ def _deliver(job: Job, assessment: Assessment, folder: Path) -> Summary:
         _hits(metrics[f"hits_at_5{suffix}"], metrics[f"hits_at_10{suffix}"])
         for suffix in ("", "_all", "_path_baseline", "_degree_baseline")
     )
+    if (rivals := int(metrics["fewest_sampled_rivals"])) < SAMPLED_RIVALS:
+        logger.warning("A query has only %d rivals, so the figures against %d are too high.", rivals, SAMPLED_RIVALS)
     return [
         f"{assessment.method}, over {SPLITS} splits: {own} against 99 random candidates; {whole} against all.",
         f"Against 99, path counts give {paths}, and degree gives {degree}.",

@@ -64,7 +64,25 @@ class TypedGraph:
             logger.warning("Entities that have edges and no kind, such as %s: %d.", example, len(members[NO_KIND]))
         typed = cls(graph.entities, graph.relations, members, _once_each(graph.triples), step)
         typed._check()
-        return typed
+        return typed._without_restatements()
+
+    def _without_restatements(self) -> Self:
+        """Drop every edge from candidate to query of any other relation that also joins the ends of a link.
+
+        Kept, such an edge might restate a hidden link. Hidden with the link alone, its absence would mark the link.
+        """
+        relations, ends = self.edges[:, 1], self.edges[:, [0, 2]]
+        others = np.setdiff1d(relations[self._joining(self.links)], self.relations.index(self.target.relation))
+        if not len(others):
+            return self
+        direct = np.isin(ends, self.candidates).any(axis=1) & np.isin(ends, self.queries).any(axis=1)
+        removed = direct & np.isin(relations, others)
+        logger.warning(
+            "Some %s links are also edges of %s, which could give them away. Left out: all %s from %s to %s.",
+            *(local_name(self.target.relation), ", ".join(local_name(self.relations[at]) for at in others)),
+            *(f"{removed.sum():,}", local_name(self.target.start), local_name(self.target.end)),
+        )
+        return self.without(removed)
 
     def _check(self) -> None:
         start, relation, end = map(local_name, self.target)
@@ -140,8 +158,9 @@ class TypedGraph:
     def links(self) -> Rows:
         return np.argwhere(self.known).astype(np.int32)
 
-    def joining(self, first: Ids, second: Ids) -> Mask:
-        """The edges, of any relation and either way, between each of `first` and its fellow in `second`."""
+    def _joining(self, links: Rows) -> Mask:
+        """The edges, of any relation and either way, between the ends of these links."""
+        first, second = self.candidates[links[:, 0]], self.queries[links[:, 1]]
         size, found = np.int64(len(self.entities)), np.zeros(len(self.edges), bool)
         near = np.flatnonzero(np.isin(self.edges[:, 0], np.concatenate([first, second])))
         wanted = np.concatenate([first * size + second, second * size + first])
@@ -154,8 +173,7 @@ class TypedGraph:
         return replace(self, edges=np.delete(self.edges, removed, axis=0), _matrices=kept)
 
     def hiding(self, links: Rows) -> Self:
-        """Every edge between the ends of these links goes, since one of another name may only restate the link."""
-        return self.without(self.joining(self.candidates[links[:, 0]], self.queries[links[:, 1]]))
+        return self.without(self._joining(links))
 
     def lessons(self, count: int, random: np.random.Generator) -> Iterator[tuple[Self, Rows]]:
         """Each share of the links with the graph that hides it: a link must be learnt as it will be tested, unseen."""
