@@ -104,6 +104,13 @@ def test_noise_gives_no_evidence_and_an_unnamed_control_is_reported(project, tmp
     assert "No class (a, b, c) is named as a control" in caplog.text
 
 
+def test_copies_of_a_sample_do_not_test_each_other(project, tmp_path):
+    values = np.tile(np.random.default_rng(0).normal(size=(30, 200)), (3, 1))
+    metrics = run(project, tmp_path / "out", data=tables(tmp_path, ["A", "B"] * 45, values=values), epochs=1)
+    assert metrics["verdict"] == "no_evidence"
+    assert metrics["auc_raw"] < 0.75
+
+
 def test_without_labels_there_are_vectors_and_no_model(project, tmp_path):
     metrics = run(project, tmp_path / "out", data=tables(tmp_path, [""] * 12), epochs=1)
     assert (metrics["verdict"], metrics["auc"]) == ("no_evidence", None)

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import fisher_exact
 
 from egolink.evaluate.metrics import auc
-from egolink.evaluate.profiles.cohort import Cohort
+from egolink.evaluate.profiles.cohort import Cohort, independent_groups
 from egolink.evaluate.profiles.shuffle import shuffled
 from egolink.evaluate.profiles.subgroups import find_subgroups
 from egolink.evaluate.profiles.validation import first_repeat
@@ -38,6 +38,11 @@ def test_ties_gaps_and_small_references_give_no_link(method):
     reference = np.column_stack([np.full(30, 0.1), np.zeros(30), [1, 2, *[np.nan] * 28], np.arange(30)])
     links = Tails.fit(reference, method, 0.1).links(np.array([[0.1, 0, 99, np.nan], [0.2, -1, 99, 99]]))
     assert np.argwhere(links).tolist() == [[1, 0, 0], [1, 0, 3], [1, 1, 1]]
+
+
+def test_patients_who_share_a_copied_sample_are_one_group():
+    values = np.array([[1, np.nan], [2, 2], [3, 3], [1, np.nan], [4, 4], [5, 5]])
+    assert independent_groups(["<a>", "<a>", None, "<b>", "<b>", None], values).tolist() == [0, 0, 1, 0, 0, 2]
 
 
 def test_held_out_labels_cannot_change_their_own_scores():

@@ -9,15 +9,13 @@ import numpy as np
 
 from egolink.errors import InputError
 from egolink.evaluate.classification import MIN_GROUPS
-from egolink.evaluate.folds import find_groups
 from egolink.evaluate.metrics import MIN_PER_CLASS
-from egolink.evaluate.profiles.cohort import Cohort
+from egolink.evaluate.profiles.cohort import Cohort, independent_groups
 from egolink.graph.tables.matrix import Matrix, to_matrix
 from egolink.graph.terms import Term, local_name
 from egolink.graph.triples import Graph
 from egolink.pipeline.job import Job
 from egolink.predict.examples import Examples
-from egolink.predict.knowledge import Knowledge
 from egolink.predict.profiles.model import select
 from egolink.predict.profiles.tails import MIN_REFERENCE, Tails
 from egolink.project.tasks.profiles import Settings
@@ -60,7 +58,7 @@ class ProfileData:
         """An entity with no measurement has nothing to teach, so its label is set aside."""
         variables, rows, source = self._labels
         at, present = variables.index("subject"), np.isfinite(self.measured.values).any(axis=1)
-        usable = {None} | {subject for subject, kept in zip(self.measured.rows, present, strict=True) if kept}
+        usable = {None, *(self.measured.rows[row] for row in np.flatnonzero(present))}
         rows = [
             tuple(
                 None if name == "value" and row[at] not in usable else term
@@ -101,19 +99,19 @@ class ProfileData:
             raise InputError(
                 f"No measured {self.settings.profiles.feature} is in the network: the measurements have names like "
                 f"{local_name(self.measured.columns[0])!r}, and the network like "
-                f"{local_name(self.network.entities[0])!r}. Use one kind of name, in the same case, in both."
+                f"{local_name(self.network.entities[0])!r}. Use one kind of name, in the same case, in both, "
+                f"and give each {self.settings.target.entity} a row."
             )
         return shared
 
     @cached_property
     def cohort(self) -> Cohort:
-        examples = self.examples
-        nothing = Knowledge(self.job.deduction.terms, np.empty((0, 3), np.int32), {}, {})
+        examples, raw = self.examples, select(self.measured, self.labelled, self.measured.columns)
         return Cohort(
             classes=examples.classes,
             labels=examples.labels,
-            groups=find_groups(nothing, examples, None),
-            raw=select(self.measured, self.labelled, self.measured.columns),
+            groups=independent_groups(examples.groups, raw),
+            raw=raw,
             values=select(self.measured, self.labelled, self.features),
             control=self._control(),
             settings=self.settings.profiles,

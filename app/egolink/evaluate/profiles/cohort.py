@@ -1,14 +1,17 @@
 """The labelled entities of a profile task, and how they are split and linked without sight of held-out labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster.hierarchy import DisjointSet
 
 from egolink.evaluate.folds import assign_folds
 from egolink.evaluate.metrics import auc
 from egolink.graph.dictionary import Ids
+from egolink.graph.terms import Term
 from egolink.predict.predictions import Floats
 from egolink.predict.profiles.classifiers import MAIN, Scaling, Tuned, tune
 from egolink.predict.profiles.settings import ProfileSettings
@@ -19,6 +22,17 @@ MOST_COLUMNS = 300
 """The classifiers beside the main one read this many columns at most, for speed."""
 
 Mask = NDArray[np.bool_]
+
+
+def independent_groups(named: Sequence[Term | None], values: Floats) -> Ids:
+    """Entities that share a ?group, or every measurement, are one group: a copy must not test its original."""
+    first: dict[Term | bytes, int] = {}
+    joined = DisjointSet(range(len(named)))
+    for at, (name, row) in enumerate(zip(named, values, strict=True)):
+        for key in filter(None, (name, row.tobytes())):
+            joined.merge(first.setdefault(key, at), at)
+    numbers: dict[int, int] = {}
+    return np.array([numbers.setdefault(joined[at], len(numbers)) for at in range(len(named))], np.int32)
 
 
 class Fitted(NamedTuple):

@@ -57,7 +57,7 @@ def find_subgroups(
 ) -> Subgroups:
     members, silhouette = _cluster(vectors, count, seed)
     markers = [marker for each in np.unique(members).tolist() for marker in _markers(each, members, links, features)]
-    linkable = {feature for feature, linked in zip(features, links.any(axis=(0, 1)), strict=True) if linked}
+    linkable = {features[at] for at in np.flatnonzero(links.any(axis=(0, 1)))}
     within = {name: own & linkable for name, own in sorted(sets.items()) if own & linkable}
     enriched = []
     for subgroup in np.unique(members).tolist() if within else ():

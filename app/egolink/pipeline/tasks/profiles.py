@@ -1,13 +1,13 @@
 """Classify entities by where their extreme measurements lie in a network."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 
 from egolink.embed import training as trainer
+from egolink.embed.settings import Training
 from egolink.errors import InputError
 from egolink.evaluate.assessment import Metrics
 from egolink.evaluate.classification import MIN_GROUPS
@@ -26,17 +26,21 @@ from egolink.pipeline.stages import Summary
 from egolink.predict.model import Model
 from egolink.predict.predictions import Predictions
 from egolink.predict.profiles.model import MIN_MEASURED_SHARE, PART, ProfileModel
-from egolink.predict.profiles.settings import STUDY_MODELS, NetworkTraining
+from egolink.predict.profiles.settings import STUDY_MODELS
 from egolink.predict.profiles.vectors import feature_vectors, network_fit
-from egolink.project.options import checked
 from egolink.report.page import plural
 from egolink.report.profiles import ProfileReport
 
 logger = logging.getLogger(__name__)
 
-_UNVALIDATED: Metrics = {"validated": False, "verdict": "no_evidence", "network_helps": False} | dict.fromkeys(
-    ("auc", "auc_raw", "auc_permuted")
-)
+_UNVALIDATED: Metrics = {
+    "validated": False,
+    "verdict": "no_evidence",
+    "network_helps": False,
+    "auc": None,
+    "auc_raw": None,
+    "auc_permuted": None,
+}
 _TOO_FEW = (
     f"There is no model: it takes {MIN_GROUPS} independent labels, with {MIN_PER_CLASS} in each of two classes. "
     "If the data has them, check the label column's header, or the labels query."
@@ -44,15 +48,15 @@ _TOO_FEW = (
 
 
 def train(job: Job, folder: Path) -> Summary:
-    training, *others = _trainings(job, (job.project.settings.embedding.model,))
-    if others:
-        raise InputError("Give one --model. `egolink study` compares several.")
-    return _run(ProfileData(job), training, [], folder)
+    return _run(ProfileData(job), job.single_training(), [], folder)
 
 
 def study(job: Job, folder: Path) -> Summary:
     """The paper's grid, and the ordinary run, which alone sets the verdict."""
-    data, trainings = ProfileData(job), _trainings(job, STUDY_MODELS)
+    data, (sampler, *others) = ProfileData(job), job.options.sampler or (None,)
+    if others:
+        raise InputError("Give one --sampler. This study compares models and tails.")
+    trainings = [job.training(model, sampler) for model in dict.fromkeys(job.options.model or STUDY_MODELS)]
     if not data.can_validate:
         raise InputError(_TOO_FEW)
     with job.stopwatch.stage("train"):
@@ -65,7 +69,7 @@ def study(job: Job, folder: Path) -> Summary:
             cluster=job.options.cluster,
         )
     write_csv(folder / "study.csv", Cell._fields, cells)
-    own = trainings[0].model_copy(update={"model": data.settings.embedding.model})
+    own = job.training(sampler=sampler)
     return [f"Study: {len(cells)} settings in {job.options.out / 'study.csv'}", *_run(data, own, cells, folder)]
 
 
@@ -90,18 +94,7 @@ def predict(job: Job, model_folder: Path, folder: Path) -> Summary:
     return _deliver(data, model, folder, synthetic=run["synthetic"] or job.source.synthetic) + caution
 
 
-def _trainings(job: Job, default_models: Sequence[str]) -> list[NetworkTraining]:
-    options, given = job.options, job.project.settings.embedding.model_dump()
-    if options.compare_rules or len(options.sampler) > 1:
-        raise InputError("This project compares models and tails. Give one --sampler, and no --compare-rules.")
-    given |= {"epochs": options.epochs or given["epochs"], "sampler": (*options.sampler, given["sampler"])[0]}
-    return [
-        checked(NetworkTraining, given | {"model": model}, "options")
-        for model in dict.fromkeys(options.model or default_models)
-    ]
-
-
-def _run(data: ProfileData, training: NetworkTraining, cells: list[Cell], folder: Path) -> Summary:
+def _run(data: ProfileData, training: Training, cells: list[Cell], folder: Path) -> Summary:
     job, cohort, features = data.job, data.cohort, data.features
     with job.stopwatch.stage("train"):
         graphs = [data.network, shuffled(data.network, cohort.seed)] if data.can_validate else [data.network]

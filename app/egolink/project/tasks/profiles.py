@@ -1,8 +1,12 @@
+"""The settings of a project that classifies by measurements over a network."""
+
 from egolink.predict.profiles.settings import NetworkTraining, ProfileSettings, ProfileTarget
 from egolink.project.settings import CommonSettings
 
 
 class Settings(CommonSettings):
+    inapplicable = ("compare_rules",)
+
     target: ProfileTarget
     profiles: ProfileSettings = ProfileSettings()
     embedding: NetworkTraining = NetworkTraining()
