@@ -62,7 +62,7 @@ def server(request):
 @pytest.fixture
 def site(server):
     yield (site := Site(server))
-    for graph in project_graphs("treatments"):
+    for graph in (*project_graphs("treatments"), *project_graphs("p4lucat")):
         site.store.update(f"DROP SILENT GRAPH <{graph}>")
 
 

@@ -77,7 +77,7 @@ def test_a_kill_leaves_one_whole_publication_and_the_whole_source(server):
 
 def test_a_reader_sees_only_whole_publications_while_they_change(server):
     publish(server, "a")
-    seen = set()
+    seen = {edition_on_show(server)}
     with ThreadPoolExecutor(1) as pool:
         writing = pool.submit(lambda: [publish(server, name) for name in "bab"])
         while not writing.done():

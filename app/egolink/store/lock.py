@@ -21,7 +21,7 @@ from typing import NamedTuple
 from egolink.errors import EgolinkError
 from egolink.graph.terms import Term, iri, literal, text_of
 from egolink.store.base import Store
-from egolink.store.graphs import read_graph, require_writable
+from egolink.store.graphs import require_writable
 from egolink.store.layout import VOCABULARY, lock_graph
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ _HOLDER, _LEASE, _BEAT = (iri(VOCABULARY + name) for name in ("holder", "leaseSe
 class _Claim(NamedTuple):
     holder: str
     lease: float
-    beats: frozenset[Term]
+    beat: str | None
 
 
 class Lock:
@@ -49,21 +49,24 @@ class Lock:
         """A graph pattern that matches only while this writer holds the lock."""
         return f"GRAPH <{self._graph}> {{ {self._claim} {_HOLDER} ?holder }}"
 
-    def claims(self) -> dict[Term, _Claim]:
-        found: dict[Term, dict[Term, set[Term]]] = {}
-        for claim, predicate, value in read_graph(self.store, self._graph):
-            found.setdefault(claim, {}).setdefault(predicate, set()).add(value)
-        return {
-            claim: _Claim(
-                text_of(min(values.get(_HOLDER, ['"unknown"']))),
-                float(text_of(min(values[_LEASE]))) if _LEASE in values else self._lease,
-                frozenset(values.get(_BEAT, ())),
-            )
-            for claim, values in found.items()
-        }
+    def rival(self) -> Term | None:
+        """Another writer's claim. The answer is always one row, so claims that come and go cannot tear the read."""
+        others = f"?claim ?p ?o FILTER (?claim != {self._claim})"
+        ((first,),) = self.store.select(f"SELECT (MIN(STR(?claim)) AS ?first) WHERE {{ {others} }}", [self._graph]).rows
+        return iri(text_of(first)) if first else None
+
+    def _read(self, claim: Term) -> _Claim | None:
+        rows = self.store.select(f"SELECT ?p ?o WHERE {{ {claim} ?p ?o }}", [self._graph]).rows
+        values = {name: text_of(value) for name, value in rows if value}
+        if not values:
+            return None
+        return _Claim(values.get(_HOLDER, "unknown"), float(values.get(_LEASE, self._lease)), values.get(_BEAT))
+
+    def _is_claimed(self) -> bool:
+        return bool(self.store.select(f"SELECT ?o WHERE {{ {self._claim} {_HOLDER} ?o }}", [self._graph]).rows)
 
     def check(self) -> None:
-        if not self.store.select(f"SELECT ?holder WHERE {{ {self._claim} {_HOLDER} ?holder }}", [self._graph]).rows:
+        if not self._is_claimed():
             raise EgolinkError(
                 f'This run stalled for so long that another took over project "{self.project}". Run it again.'
             )
@@ -72,15 +75,15 @@ class Lock:
         holder = f"process {os.getpid()} on {socket.gethostname()}"
         values = {_HOLDER: holder, _LEASE: str(self._lease), _BEAT: "0"}
         for _ in range(_ATTEMPTS):
-            self._outwait_dead_runs()
+            if rival := self.rival():
+                self._outwait(rival)
             self.store.insert(self._graph, [(self._claim, name, literal(value)) for name, value in values.items()])
-            claims = self.claims()
-            if self._claim not in claims:
+            if not self._is_claimed():
                 raise EgolinkError(
                     f"What was written to <{self._graph}> cannot be read back. "
                     "Check that both URLs lead to the same store, and that the reading account may read this graph."
                 )
-            if len(claims) == 1:
+            if not self.rival():
                 return
             self.release()
             time.sleep(random.uniform(0, self._lease / _BEATS_PER_LEASE))
@@ -104,18 +107,21 @@ class Lock:
     def _remove(self, claim: Term) -> None:
         self.store.update(f"WITH <{self._graph}> DELETE {{ {claim} ?p ?o }} WHERE {{ {claim} ?p ?o }}")
 
-    def _outwait_dead_runs(self) -> None:
-        for name, claim in self.claims().items():
-            log.info("Waiting up to %.0f s to see whether another run (%s) is still alive.", claim.lease, claim.holder)
-            pause = min(claim.lease, self._lease) / _BEATS_PER_LEASE
-            # Looks are counted, not seconds: a stalled server holds up the heartbeat and the looks alike.
-            for _ in range(math.ceil(claim.lease / pause)):
-                time.sleep(pause)
-                now = self.claims().get(name)
-                if now is None or now.beats != claim.beats:
-                    raise self._refusal(claim.holder)
-            log.info("That run is dead; taking over.")
-            self._remove(name)
+    def _outwait(self, rival: Term) -> None:
+        """Remove the claim if its run is dead, and give way if it is alive."""
+        if not (claim := self._read(rival)):
+            return
+        log.info("Waiting up to %.0f s to see whether another run (%s) is still alive.", claim.lease, claim.holder)
+        pause = min(claim.lease, self._lease) / _BEATS_PER_LEASE
+        # Looks are counted, not seconds: a stalled server holds up the heartbeat and the looks alike.
+        for _ in range(math.ceil(claim.lease / pause)):
+            time.sleep(pause)
+            if not (now := self._read(rival)):
+                return
+            if now != claim:
+                raise self._refusal(claim.holder)
+        log.info("That run is dead; taking over.")
+        self._remove(rival)
 
     def _refusal(self, holder: str) -> EgolinkError:
         return EgolinkError(
@@ -131,7 +137,7 @@ def _already_held(store: Store, project: str) -> Lock | None:
 
 
 def claimed_by_another(store: Store, project: str) -> bool:
-    return _already_held(store, project) is None and bool(Lock(store, project).claims())
+    return _already_held(store, project) is None and bool(Lock(store, project).rival())
 
 
 @contextmanager
