@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint bench
 
 install: .venv/installed
 
@@ -14,10 +14,19 @@ demo: install
 	$(BIN)/egolink run
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,bench]'
+	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.datalog
+	$(BIN)/python -m benchmarks.endpoint --scale 0.1
+	$(BIN)/python -m benchmarks.endpoint
+	$(BIN)/python -m benchmarks.service --scale 0.1
+	$(BIN)/python -m benchmarks.service

@@ -1,6 +1,6 @@
-"""Every command as a whole process, on a cohort of the usual size and of ten times that.
+"""Every command and project as a whole process, on generated data of the usual size and of ten times that.
 
-python -m benchmarks.commands [--treatments 1000] [--seed 99]
+python -m benchmarks.commands [--project treatments]... [--seed 99]
 """
 
 import argparse
@@ -11,15 +11,25 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from egolink.demo import lung_cancer
+from egolink.demo import ddi, links, lung_cancer, patients, patterns, repurposing
 from egolink.graph.terms import Triple, local_name, text_of
 from tests.support.commands import EGOLINK, VIRTUOSO_ACCOUNTS
 from tests.support.servers import virtuoso
 
 Command = Sequence[str | Path]
+
+GENERATORS: dict[str, Callable[[int, int], list[Triple]]] = {
+    "treatments": lambda seed, scale: lung_cancer.generate(seed, 1000 * scale),
+    "links": lambda seed, scale: links.generate(seed, 80 * scale),
+    # The pairs grow with the square of the drugs.
+    "ddi": lambda seed, scale: ddi.generate(seed, round(150 * scale**0.5)),
+    "repurposing": lambda seed, scale: repurposing.generate(seed, 200 * scale),
+    "patients": lambda seed, scale: patients.generate(seed, 130 * scale),
+    "patterns": lambda seed, scale: patterns.generate(seed, 220 * scale),
+}
 
 
 def measure(command: Command, folder: Path) -> str:
@@ -30,21 +40,33 @@ def measure(command: Command, folder: Path) -> str:
         seconds = time.perf_counter() - start
     if status:
         raise SystemExit((folder / "log").read_text())
-    return f"{seconds:.2f} s, {usage.ru_maxrss / 1024:.0f} MB"
+    return f"{seconds:.2f} s, {usage.ru_maxrss / 1024:,.0f} MB"
 
 
-def write_cohort(triples: list[Triple], folder: Path) -> None:
-    """As one RDF file, and as a spreadsheet beside an RDF catalogue."""
-    lines = [" ".join(triple) + " .\n" for triple in triples]
-    (folder / "cohort.nt").write_text("".join(lines))
-    (folder / "catalogue.nt").write_text("".join(line for line in lines if "/treatment/" not in line))
+def write_triples(path: Path, triples: list[Triple]) -> None:
+    path.write_text("".join(" ".join(triple) + " .\n" for triple in triples))
+
+
+def write_as_spreadsheet(cohort: list[Triple], folder: Path) -> None:
+    write_triples(folder / "catalogue.nt", [triple for triple in cohort if "/treatment/" not in "".join(triple)])
     with (folder / "cohort.csv").open("w", newline="") as file:
-        rows = [(local_name(o), text_of(s)) for s, p, o in triples if local_name(p) == "part_of"]
+        rows = [(local_name(o), text_of(s)) for s, p, o in cohort if local_name(p) == "part_of"]
         csv.writer(file).writerows([("treatment", "drug"), *rows])
 
 
-def commands(url: str) -> Iterator[tuple[str, Command]]:
-    files = ["--data", "cohort.nt"]
+def time_project(project: str, triples: list[Triple], folder: Path) -> Iterator[tuple[str, str]]:
+    write_triples(folder / "data.nt", triples)
+    if project != "treatments":
+        for command in ("run", "predict"):
+            yield f"`{command} -p {project}`", measure([EGOLINK, command, "-p", project, "--data", "data.nt"], folder)
+        return
+    write_as_spreadsheet(triples, folder)
+    with virtuoso() as server:
+        yield from ((name, measure(command, folder)) for name, command in main_job(server.url))
+
+
+def main_job(url: str) -> Iterator[tuple[str, Command]]:
+    files = ["--data", "data.nt"]
     endpoint = ["--endpoint", url, "--update-endpoint", url, "--graph", "urn:cohort", "--out", "remote"]
     yield "`--help`", [EGOLINK, "--help"]
     yield "`check`", [EGOLINK, "check"]
@@ -53,8 +75,10 @@ def commands(url: str) -> Iterator[tuple[str, Command]]:
     yield "`deduce --dry-run`", [EGOLINK, "deduce", "--dry-run", *files]
     yield "`explain`", [EGOLINK, "explain", *files]
     yield "`run`, RDF file", [EGOLINK, "run", *files]
-    yield "`api.run` in Python", [sys.executable, "-c", "from egolink import api; api.run(data='cohort.nt')"]
+    yield "`api.run` in Python", [sys.executable, "-c", "from egolink import api; api.run(data='data.nt')"]
     yield "`predict`", [EGOLINK, "predict", *files]
+    column = ["--model", "TransH", "--sampler", "uniform", "--epochs", "5"]
+    yield "`study`, 15 fits of 5 epochs", [EGOLINK, "study", *files, *column]
     yield "`load`, Virtuoso", [EGOLINK, "load", *files, *endpoint]
     yield "`deduce`, Virtuoso", [EGOLINK, "deduce", *endpoint]
     yield "`train`, Virtuoso", [EGOLINK, "train", *endpoint]
@@ -62,19 +86,18 @@ def commands(url: str) -> Iterator[tuple[str, Command]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--treatments", type=int, default=1000)
-    parser.add_argument("--seed", type=int, default=99, help="not the demo's, on which the commands were developed")
+    parser.add_argument("--project", action="append", choices=GENERATORS, help="by default, all")
+    parser.add_argument("--seed", type=int, default=99, help="not the demos', on which the commands were developed")
     options = parser.parse_args()
-    sizes = (options.treatments, 10 * options.treatments)
-    cells = defaultdict(list)
-    for size in sizes:
-        with tempfile.TemporaryDirectory() as folder, virtuoso() as server:
-            write_cohort(lung_cancer.generate(options.seed, size), Path(folder))
-            for name, command in commands(server.url):
-                cells[name].append(measure(command, Path(folder)))
-    print("| Command | " + " | ".join(f"{size:,} treatments" for size in sizes) + " |\n|---|--:|--:|")
-    for name, measured in cells.items():
-        print(f"| {name} | {' | '.join(measured)} |")
+    print("| Command | Usual size | Ten times that |\n|---|--:|--:|")
+    for project in options.project or GENERATORS:
+        cells = defaultdict(list)
+        for scale in (1, 10):
+            with tempfile.TemporaryDirectory() as folder:
+                for name, figures in time_project(project, GENERATORS[project](options.seed, scale), Path(folder)):
+                    cells[name].append(figures)
+        for name, measured in cells.items():
+            print(f"| {name} | {' | '.join(measured)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -51,6 +51,8 @@ SERVERS = {
     "oxigraph": oxigraph_server,
 }
 only_one_server = pytest.mark.parametrize("server", ["virtuoso-500"], indirect=True)
+# These graphs are too small to meet either row cap.
+each_kind_of_server = pytest.mark.parametrize("server", ["virtuoso-500", "oxigraph"], indirect=True)
 
 
 @pytest.fixture(scope="module", params=SERVERS)
@@ -99,6 +101,7 @@ def test_a_generated_cohort_gives_the_same_as_embedded(site):
     assert_same_as_embedded(site, "treatments", "cohort.nt")
 
 
+@each_kind_of_server
 def test_dates_keep_drugs_apart_in_rules_and_training_graph(site, chain):
     site.server.load(SOURCE, chain(DATED).read_text())
     assert_same_as_embedded(site, "treatments", chain(DATED))
@@ -108,6 +111,7 @@ def test_dates_keep_drugs_apart_in_rules_and_training_graph(site, chain):
     assert having_ab == {"<http://example/#t1>", "<http://example/#t4>"}
 
 
+@each_kind_of_server
 def test_blank_node_ddis_and_literal_effects_work(site, chain):
     egolink("deduce", "--data", chain(), "--out", "embedded")
     text = chain().read_text().replace("ex:AB a", "[] a").replace("ex:BC a", "[] a")

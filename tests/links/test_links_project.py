@@ -52,6 +52,16 @@ def from_tables(data, tmp_path_factory):
     return out
 
 
+def test_rdf2vec_ranks_links_and_its_saved_model_predicts_the_same(data, tmp_path):
+    project = own_project(tmp_path, '[embedding]\nmodel = "RDF2Vec"\nwalks = { count = 20, depth = 2, negatives = 5 }')
+    run(out := tmp_path / "out", project=project, data=data, epochs=5)
+    metrics, first = read_json(out / "metrics.json"), predicted(out)
+    assert (metrics["model"], metrics["epochs"]) == ("RDF2Vec", 5)
+    assert metrics["mrr"] > 10 / metrics["entities"]
+    run(out, stages.predict, project, data=data)
+    assert predicted(out) == first
+
+
 def test_the_command_needs_no_data(tmp_path):
     output = egolink("run", "-p", "links", "--out", tmp_path)
     assert "synthetic" in output

@@ -85,6 +85,27 @@ def test_a_noisy_copy_of_the_outcome_is_pointed_out_beside_the_verdict(tmp_path,
     assert json.loads((tmp_path / "out/metrics.json").read_text())["possible_leaks"] > 0
 
 
+def test_a_model_with_too_few_mistakes_to_hide_gets_no_misleading_curve(tmp_path):
+    drugs = {"low_effect": CHAIN, "effective": ["alpha", "delta"]}
+    treatments = [
+        treatment(f"{response}{at}", [*drugs[other if at < 3 else response], f"filler{at % 20}"], response)
+        for response, other in (("low_effect", "effective"), ("effective", "low_effect"))
+        for at in range(50)
+    ]
+    page = report_of(tmp_path, treatments)
+    assert json.loads((tmp_path / "out/metrics.json").read_text())["auc"] > 0.85
+    assert "(ROC)" not in page
+
+
+@pytest.mark.parametrize("predictor", ["ego", "link"])
+def test_either_predictor_can_read_rdf2vec(tmp_path, predictor):
+    walks = "[embedding]\nwalks = { count = 4, depth = 2, negatives = 2 }"
+    (tmp_path / "egolink.toml").write_text(f'inherit = "treatments"\n[predictor]\nname = "{predictor}"\n{walks}')
+    run_stage(stages.run, tmp_path, cohort(60), tmp_path, model=["RDF2Vec"])
+    assert "RDF2Vec" in (tmp_path / "out/report.html").read_text()
+    assert json.loads((tmp_path / "out/metrics.json").read_text())["validated"]
+
+
 def test_no_labels(tmp_path):
     text = words(report_of(tmp_path, [treatment(at, ["alpha", "beta"]) for at in range(6)]))
     assert "No treatment has a known outcome" in text

@@ -91,7 +91,7 @@ def test_train_in_a_container_passes_on_the_users_choices_and_exits_as_the_worke
     (tmp_path / "project/egolink.toml").write_text('inherit = "treatments"\npublish_predictions = true\n')
     (tmp_path / "ca.pem").touch()
     source = ["--endpoint=https://kg.example/sparql", "--graph=urn:a", "--graph=urn:b", "--ca-file=../ca.pem"]
-    choices = ["-p", "../project", *source, "--user=me", "--no-publish-predictions"]
+    choices = ["-p", "../project", *source, "--user=me", "--no-publish-predictions", "--publish-proofs"]
     variables = {"EGOLINK_PASSWORD": "hunter2", "EGOLINK_EPOCHS": "3", "UNRELATED": "1"}
     log = egolink("train", "--container", *choices, status=2, env=variables, cwd=tmp_path / "here")
     assert log == "Training\ncafé\n"
@@ -110,6 +110,7 @@ def test_train_in_a_container_passes_on_the_users_choices_and_exits_as_the_worke
         tmp_path / name for name in ("project", "ca.pem", "here/out")
     )
     assert (options.graph, options.epochs, options.publish_predictions) == (("urn:a", "urn:b"), 3, False)
+    assert (options.publish_proofs, options.confirm_drop) == (True, False)
 
 
 def test_a_machine_with_no_gpu_is_told_so_and_keeps_no_container(engine):

@@ -1,5 +1,6 @@
 """The `egolink` command."""
 
+import gc
 import signal
 import sys
 from collections.abc import Iterable
@@ -120,8 +121,13 @@ def check(**given: Any) -> None:
     """Check queries, rules and test cases; with --endpoint or --data, also what the source allows and holds."""
     from egolink.pipeline import checking
 
+    project, options = resolve(given)
+    if project.settings.service:
+        from egolink.service.layout import Layout
+
+        Layout.of(project)
     failures = 0
-    for topic, ok, text in checking.check(*resolve(given)):
+    for topic, ok, text in checking.check(project, options):
         _say([f"{click.style('ok  ', fg='green') if ok else click.style('FAIL', fg='red')} {topic}: {text}"])
         failures += not ok
     if failures:
@@ -159,6 +165,8 @@ def serve(**given: Any) -> None:
 def main() -> None:
     # `docker stop` then releases the writer lock and removes unfinished files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports and triples make millions of lasting objects, which the default of 700 scans again and again.
+    gc.set_threshold(100_000)
     try:
         egolink()
     except EgolinkError as error:

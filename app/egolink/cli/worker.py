@@ -14,6 +14,7 @@ _TRAIN_OPTIONS = (
     *("auth", "user", "update_user", "password_file", "update_password_file", "endpoint_token_file"),
     *("update_token_file", "ca_file", "client_cert", "client_key"),
 )
+_TRAIN_SWITCHES = ("publish_predictions", "publish_proofs", "confirm_drop")
 
 
 def train_in_container(project: Project, options: Options) -> int:
@@ -30,7 +31,7 @@ def train_in_container(project: Project, options: Options) -> int:
         arguments += [f"--{name.replace('_', '-')}={each}" for each in values]
         readable += [each for each in values if isinstance(each, Path)]
     # Said either way, or the worker would follow egolink.toml against the command line.
-    arguments.append("--publish-predictions" if options.publish_predictions else "--no-publish-predictions")
+    arguments += [f"--{'' if getattr(options, name) else 'no-'}{name.replace('_', '-')}" for name in _TRAIN_SWITCHES]
     readable += [Path(item.location) for item in map(DataArgument.parse, options.data) if not item.is_url]
     return run_worker(
         arguments,

@@ -3,7 +3,8 @@
 import random
 from itertools import combinations
 
-from egolink.graph.terms import RDF_TYPE, XSD, Term, Triple, literal
+from egolink.demo import MARKED_SYNTHETIC
+from egolink.graph.terms import RDF_TYPE, Term, Triple
 
 _ENZYMES, _GROUPS, _CLASSES_IN_A_GROUP = 6, 6, 3
 _CLASHING_GROUPS = ({0}, {1, 2})
@@ -16,7 +17,7 @@ def generate(seed: int = 0, drugs: int = 150) -> list[Triple]:
     cleared_by = [chance.randrange(_ENZYMES) for _ in range(drugs)]
     inhibits = [chance.randrange(_ENZYMES) if chance.random() < 0.25 else None for _ in range(drugs)]
 
-    triples = [("<urn:egolink:dataset>", "<urn:egolink:synthetic>", literal("true", datatype=XSD + "boolean"))]
+    triples = [MARKED_SYNTHETIC]
     triples += [
         _edge("class", each, "atc_parent", "group", each // _CLASSES_IN_A_GROUP) for each in sorted(set(classes))
     ]

@@ -2,13 +2,14 @@
 
 import random
 
-from egolink.graph.terms import XSD, Term, Triple, literal
+from egolink.demo import MARKED_SYNTHETIC
+from egolink.graph.terms import Term, Triple
 
-_COUNTRIES, _CITIES, _INSTITUTES, _FIELDS, _TEAMS, _TEAM_SIZE = 6, 24, 40, 12, 80, 5
+_COUNTRIES, _CITIES, _INSTITUTES, _FIELDS, _TEAM_SIZE = 6, 24, 40, 12, 5
 _EXCEPTION_SHARE = 0.1
 
 
-def generate(seed: int = 0) -> list[Triple]:
+def generate(seed: int = 0, teams: int = 80) -> list[Triple]:
     chance = random.Random(seed)
     country_of = [chance.randrange(_COUNTRIES) for _ in range(_CITIES)]
     city_of = [chance.randrange(_CITIES) for _ in range(_INSTITUTES)]
@@ -18,7 +19,7 @@ def generate(seed: int = 0) -> list[Triple]:
     def usually(usual: int, choices: int) -> int:
         return chance.randrange(choices) if chance.random() < _EXCEPTION_SHARE else usual
 
-    for team in range(_TEAMS):
+    for team in range(teams):
         institute, field = chance.randrange(_INSTITUTES), chance.randrange(_FIELDS)
         members = range(team * _TEAM_SIZE, (team + 1) * _TEAM_SIZE)
         for person in members:
@@ -31,7 +32,7 @@ def generate(seed: int = 0) -> list[Triple]:
             ]
             colleagues = chance.sample([other for other in members if other != person], 2)
             links += [_link("person", person, "works_with", "person", other) for other in colleagues]
-    return [("<urn:egolink:dataset>", "<urn:egolink:synthetic>", literal("true", datatype=XSD + "boolean")), *links]
+    return [MARKED_SYNTHETIC, *links]
 
 
 def _link(head_kind: str, head: int, relation: str, tail_kind: str, tail: int) -> Triple:

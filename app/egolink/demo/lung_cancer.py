@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from egolink.demo import DATASET, MARKED_SYNTHETIC
 from egolink.graph.terms import RDF_TYPE, RDFS_LABEL, XSD, Term, Triple, literal
 
-_DATASET = "<urn:egolink:dataset>"
 _ALT_LABEL = "<http://www.w3.org/2004/02/skos/core#altLabel>"
 
 # The log-odds of a low effect. The count is capped, so that a few crowded regimens do not carry all the signal.
@@ -47,8 +47,8 @@ def generate(seed: int = 0, treatments: int = 1000) -> list[Triple]:
     """The catalogue and a cohort drawn over it. A few treatments have no response, and are there to be predicted."""
     formulary = _formulary()
     triples = [
-        (_DATASET, "<urn:egolink:synthetic>", literal("true", datatype=XSD + "boolean")),
-        (_DATASET, "<http://purl.org/dc/terms/modified>", literal(str(formulary["date"]), datatype=XSD + "date")),
+        MARKED_SYNTHETIC,
+        (DATASET, "<http://purl.org/dc/terms/modified>", literal(str(formulary["date"]), datatype=XSD + "date")),
         *_catalogue_triples(formulary),
     ]
     for number, treatment in enumerate(draw_cohort(seed, treatments), 1):

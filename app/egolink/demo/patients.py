@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from egolink.demo import MARKED_SYNTHETIC
 from egolink.graph.tables import packing
-from egolink.graph.terms import RDF_TYPE, XSD, Term, Triple, literal
+from egolink.graph.terms import RDF_TYPE, Term, Triple
 
 GENE = "http://example/gene/"
-MODULES, MODULE_SIZE = 16, 40
+PATIENTS, MODULES, MODULE_SIZE = 130, 16, 40
 _NEIGHBOURS, _STRAY_SHARE = 5, 0.15
 _DISTURBED, _SHIFT = 8, 3.0
 _UNLABELLED, _OUTSIDE_THE_NETWORK = 10, 5
@@ -21,7 +22,7 @@ class Sample(NamedTuple):
     edges: NDArray[np.int64]
 
 
-def draw(seed: int = 0, patients: int = 130) -> Sample:
+def draw(seed: int = 0, patients: int = PATIENTS) -> Sample:
     """An ill patient has a few genes of the first module raised, or a few of the second lowered."""
     random, genes = np.random.default_rng(seed), MODULES * MODULE_SIZE
     heads = np.repeat(np.arange(genes), _NEIGHBOURS)
@@ -36,11 +37,11 @@ def draw(seed: int = 0, patients: int = 130) -> Sample:
     return Sample(values + random.uniform(5, 10, values.shape[1]), ill, np.column_stack([heads, tails])[heads != tails])
 
 
-def generate(seed: int = 0) -> list[Triple]:
-    values, ill, edges = draw(seed)
+def generate(seed: int = 0, patients: int = PATIENTS) -> list[Triple]:
+    values, ill, edges = draw(seed, patients)
     names = [f"G{number + 1:03}" for number in range(values.shape[1])]
     genes = [f"<{GENE}{name}>" for name in names]
-    triples = [("<urn:egolink:dataset>", "<urn:egolink:synthetic>", literal("true", datatype=XSD + "boolean"))]
+    triples = [MARKED_SYNTHETIC]
     triples += [(genes[head], _ex("interacts_with"), genes[tail]) for head, tail in edges]
     triples += [
         (genes[gene], _ex("in_pathway"), f"<http://example/pathway/module_{gene // MODULE_SIZE + 1}>")

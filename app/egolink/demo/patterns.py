@@ -4,28 +4,29 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 
+from egolink.demo import MARKED_SYNTHETIC
 from egolink.graph.tables.packing import pack
-from egolink.graph.terms import RDF_TYPE, XSD, Term, Triple, literal
+from egolink.graph.terms import RDF_TYPE, Term, Triple, literal
 
 Fact = tuple[str, ...]
 
-_DRUGS, _UNMEASURED, _GENES, _DISEASES, _FUNCTIONS, _TARGETS = 220, 20, 30, 6, 15, 8
+_UNMEASURED, _GENES, _DISEASES, _FUNCTIONS, _TARGETS = 20, 30, 6, 15, 8
 _RINGS = {"benzene": "c1ccc({})cc1", "pyridine": "c1ncc({})cc1", "furan": "c1oc({})cc1"}
 _GROUPS = {"amine": "N", "ether": "OC", "halide": "Cl"}
 _ONTOLOGY_LINKS = ("reg", "posreg", "negreg", "partof", "haspart")
 
 
-def generate(seed: int = 0) -> list[Triple]:
+def generate(seed: int = 0, molecules: int = 220) -> list[Triple]:
     """The stronger pattern is an interaction with a drug that has a furan ring, which no fingerprint can see."""
     chance = random.Random(seed)
     parts = {
         f"drug_{number + 1}": [
             (chance.choice(list(_GROUPS)), chance.choice(list(_RINGS))) for _ in range(chance.randint(1, 2))
         ]
-        for number in range(_DRUGS)
+        for number in range(molecules)
     }
     drugs = list(parts)
-    pairs = [chance.sample(drugs, 2) for _ in range(_DRUGS * 2 // 3)]
+    pairs = [chance.sample(drugs, 2) for _ in range(molecules * 2 // 3)]
     facts = [fact for drug, own in parts.items() for fact in _chemistry(drug, own)]
     facts += [*(("drug_drug", *pair) for pair in pairs), *_biology(drugs, chance)]
     triples = [triple for fact in facts for triple in _triples(*fact)]
@@ -47,7 +48,7 @@ def generate(seed: int = 0) -> list[Triple]:
     triples += [
         (_entity(drug), _word("measurements"), row) for drug, row in zip(drugs[_UNMEASURED:], packed, strict=True)
     ]
-    return [("<urn:egolink:dataset>", "<urn:egolink:synthetic>", literal("true", datatype=XSD + "boolean")), *triples]
+    return [MARKED_SYNTHETIC, *triples]
 
 
 def _chemistry(drug: str, parts: list[tuple[str, str]]) -> Iterator[Fact]:
@@ -63,8 +64,8 @@ def _biology(drugs: list[str], chance: random.Random) -> Iterator[Fact]:
     def one(kind: str, count: int) -> str:
         return f"{kind}_{chance.randint(1, count)}"
 
-    yield from (("drug_gene", drug, one("gene", _GENES)) for drug in chance.sample(drugs, _DRUGS * 3 // 4))
-    yield from (("drug_disease", drug, one("disease", _DISEASES)) for drug in chance.sample(drugs, _DRUGS // 3))
+    yield from (("drug_gene", drug, one("gene", _GENES)) for drug in chance.sample(drugs, len(drugs) * 3 // 4))
+    yield from (("drug_disease", drug, one("disease", _DISEASES)) for drug in chance.sample(drugs, len(drugs) // 3))
     for kind, count in (("gene", _GENES), ("disease", _DISEASES)):
         yield from ((f"{kind}_function", f"{kind}_{at + 1}", one("function", _FUNCTIONS)) for at in range(count))
     yield from (("isa", f"function_{number}", f"function_{number // 2}") for number in range(2, _FUNCTIONS + 1))

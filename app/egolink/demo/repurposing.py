@@ -6,18 +6,19 @@ Diseases are also associated with bystander genes, which no compound binds, and 
 import random
 from urllib.parse import quote
 
-from egolink.graph.terms import RDF_TYPE, RDFS_LABEL, XSD, Term, Triple, literal
+from egolink.demo import MARKED_SYNTHETIC
+from egolink.graph.terms import RDF_TYPE, RDFS_LABEL, Term, Triple, literal
 
-_DISEASES, _DRIVERS_EACH, _COMPOUNDS, _PATHWAYS = 24, 3, 200, 20
+_DISEASES, _DRIVERS_EACH, _PATHWAYS = 24, 3, 20
 _DRIVERS = _DISEASES * _DRIVERS_EACH
 _BYSTANDERS, _OFF_TARGETS = range(_DRIVERS, _DRIVERS + 100), range(_DRIVERS + 100, _DRIVERS + 200)
 _DOCUMENTED_SHARE = 0.8
 
 
-def generate(seed: int = 0) -> list[Triple]:
+def generate(seed: int = 0, compounds: int = 200) -> list[Triple]:
     chance = random.Random(seed)
-    counts = {"compound": _COMPOUNDS, "disease": _DISEASES, "gene": _OFF_TARGETS.stop, "pathway": _PATHWAYS}
-    triples = [("<urn:egolink:dataset>", "<urn:egolink:synthetic>", literal("true", datatype=XSD + "boolean"))]
+    counts = {"compound": compounds, "disease": _DISEASES, "gene": _OFF_TARGETS.stop, "pathway": _PATHWAYS}
+    triples = [MARKED_SYNTHETIC]
     for kind, count in counts.items():
         for number in range(count):
             triples.append((_node(kind, number), RDF_TYPE, f"<http://example/kind/{kind}>"))
@@ -29,7 +30,7 @@ def generate(seed: int = 0) -> list[Triple]:
     for disease in range(_DISEASES):
         drivers = list(range(disease * _DRIVERS_EACH, (disease + 1) * _DRIVERS_EACH))
         join(_node("disease", disease), "DaG", "gene", drivers + chance.sample(_BYSTANDERS, 6))
-    for compound in range(_COMPOUNDS):
+    for compound in range(compounds):
         driver = chance.randrange(_DRIVERS)
         join(_node("compound", compound), "CbG", "gene", [driver, *chance.sample(_OFF_TARGETS, 3)])
         if chance.random() < _DOCUMENTED_SHARE:

@@ -44,10 +44,7 @@ class Embedding:
         if not len(triples):
             return np.zeros(0, np.float32)
         if self.training.model == RDF2VEC:
-            # word2vec's own measure of how well the head and the relation foretell the tail.
-            heads, relations, tails = triples.T
-            before = self.weights["entity"][heads] + self.weights["relation"][relations]
-            return (before * self.weights["context"][tails]).sum(axis=1)
+            return (self.expected_contexts(triples) * self.weights["context"][triples[:, 2]]).sum(axis=1)
         if self.training.model in FAST_MODELS:
             from egolink.embed.models.catalogue import make_model
 
@@ -55,6 +52,10 @@ class Embedding:
         from egolink.embed.pykeen_bridge import score_triples
 
         return score_triples(self, triples)
+
+    def expected_contexts(self, questions: NDArray[np.integer[Any]]) -> NDArray[np.float32]:
+        """For RDF2Vec: times a tail's context row, word2vec's measure of how well a head and a relation foretell it."""
+        return self.weights["entity"][questions[:, 0]] + self.weights["relation"][questions[:, 1]]
 
     def to_pykeen(self) -> "pykeen.models.Model":
         """The same model as PyKEEN's own class. Its ids are the positions in `entities` and `relations`."""

@@ -17,7 +17,7 @@ from egolink.embed.stack import Stack, stack_key
 # Work is counted in numbers handled, of which one core does about a billion a second.
 WORK_PER_LEG = 4_000_000_000
 # On a CPU, a stack should spread Python's overhead and still fit the cache. A GPU only needs keeping busy.
-_WORK_PER_STEP_ON_CPU = 2_200_000
+_WORK_PER_STEP_ON_CPU = 3_500_000
 _WORK_PER_STEP_ON_GPU = 100_000_000
 _OVERHEAD_PER_STEP = 30_000
 _PASSES_OVER_A_BATCH = 10

@@ -69,10 +69,8 @@ def _exit_with(parent: int) -> None:
 @contextmanager
 def ray_cluster(address: str) -> Iterator[Workers]:
     _check_listening(address)
-    try:
-        import ray
-    except ImportError as error:
-        raise EgolinkError("A cluster needs Ray. Install it with: pip install 'egolink[cluster]'") from error
+    import ray
+
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:

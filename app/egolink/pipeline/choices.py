@@ -20,7 +20,7 @@ def choose(choices: Mapping[str, Any], *, like_last_run: bool = False) -> tuple[
     last = read_run(options.out)
     if name is None and last["project"] != project.reference:
         project = Project.load(last["project"])
-        options = project.options(**chosen | {"out": options.out})
+        options = project.options(**chosen).overridden_by({"out": options.out})
     if last["project"] == project.reference and not (options.data or options.endpoint):
         options = options.overridden_by(recorded_source(last))
     return project, options

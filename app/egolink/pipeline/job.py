@@ -109,7 +109,8 @@ class Job:
         """The project's embedding settings, with what the options change."""
         changes = {"model": model, "sampler": sampler, "epochs": self.options.epochs}
         own = self.project.settings.embedding
-        return checked(type(own), own.model_dump(exclude_unset=True) | {key: value for key, value in changes.items() if value}, "options")
+        chosen = {key: value for key, value in changes.items() if value}
+        return checked(type(own), own.model_dump(exclude_unset=True) | chosen, "options")
 
     def single_training(self) -> Training:
         if len(self.options.model) > 1 or len(self.options.sampler) > 1:

@@ -8,6 +8,7 @@ from egolink.predict.knowledge import Knowledge
 from egolink.predict.settings import Target
 from egolink.project.model import Project
 from egolink.project.tasks import classify
+from egolink.store.base import Solutions
 from egolink.store.extract import read_solutions
 
 
@@ -15,13 +16,18 @@ def target_of(project: Project) -> Target:
     return project.settings_as(classify.Settings).target
 
 
-def read_examples(job: Job) -> Examples:
+def read_labels(job: Job) -> tuple[Solutions, str]:
+    """The rows of the labels query, and its path for messages."""
     query, *others = job.project.required_queries("labels")
     if others:
         raise InputError(f"{others[0].path}: {query.name} is already the labels query. Join them with UNION.")
     with job.stopwatch.stage("read graph"):
-        variables, rows = read_solutions(job.source.store, query, job.source.graphs)
-    return Examples.from_labels(variables, rows, job.deduction.terms, target_of(job.project), source=str(query.path))
+        return read_solutions(job.source.store, query, job.source.graphs), str(query.path)
+
+
+def read_examples(job: Job) -> Examples:
+    (variables, rows), source = read_labels(job)
+    return Examples.from_labels(variables, rows, job.deduction.terms, target_of(job.project), source=source)
 
 
 def knowledge(project: Project, terms: Dictionary, facts: Facts, triples: Rows, *, deduced: bool = True) -> Knowledge:

@@ -10,6 +10,11 @@ from egolink.files import staged
 _OURS = ".egolink"
 
 
+def require_replaceable(path: Path) -> None:
+    if path.is_dir() and any(path.iterdir()) and not (path / _OURS).exists():
+        raise InputError(f"{path} would be replaced, and egolink did not write it. Choose another --out.")
+
+
 @contextmanager
 def output_folder(out: Path) -> Iterator[Path]:
     """Yields the folder to write in. `out` may be one that the user keeps other things in, and those stay."""
@@ -22,8 +27,6 @@ def output_folder(out: Path) -> Iterator[Path]:
     with staged(out) as staging:
         yield staging
         for entry in staging.iterdir():
-            old = out / entry.name
-            if old.is_dir() and any(old.iterdir()) and not (old / _OURS).exists():
-                raise InputError(f"{old} would be replaced, and egolink did not write it. Choose another --out.")
+            require_replaceable(out / entry.name)
             if entry.is_dir():
                 (entry / _OURS).touch()

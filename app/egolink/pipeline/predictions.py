@@ -4,12 +4,13 @@ import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Protocol
 
 from egolink.files import write_csv
 from egolink.graph.terms import RDF_TYPE, XSD, Triple, iri, literal, text_of
 from egolink.graph.wording import Wording
 from egolink.pipeline.job import Job
-from egolink.predict.model import Model
+from egolink.predict.model import Verdict
 from egolink.predict.predictions import Predictions
 
 logger = logging.getLogger(__name__)
@@ -19,8 +20,36 @@ REASONS_FILE = "reasons.csv"
 _PREDICTED = "urn:egolink:predicted:"
 
 
-def write_predictions(
-    folder: Path, predictions: Predictions, model: Model | None, wording: Wording, *, synthetic: bool
+class Judged(Protocol):
+    """A model, as far as its evaluation goes."""
+
+    @property
+    def validated(self) -> bool: ...
+
+    @property
+    def verdict(self) -> Verdict: ...
+
+
+def deliver(job: Job, predictions: Predictions, model: Judged | None, folder: Path, *, synthetic: bool) -> list[str]:
+    _write_tables(folder, predictions, model, job.deduction.wording, synthetic=synthetic)
+    published = [] if job.command == "study" else _publish(job, predictions, model)
+    return [*published, f"Predictions: {len(predictions.subjects):,} in {job.options.out / PREDICTIONS_FILE}"]
+
+
+def deliver_from_saved(
+    job: Job, predictions: Predictions, model: Judged, folder: Path, *, trained_on_synthetic: bool
+) -> list[str]:
+    """No report comes with these, so the summary carries the warnings."""
+    if trained_on_synthetic and not job.source.synthetic:
+        logger.warning("The model was trained on synthetic data, so its predictions say nothing about real cases.")
+    summary = deliver(job, predictions, model, folder, synthetic=trained_on_synthetic or job.source.synthetic)
+    if model.verdict != "better_than_chance":
+        summary.append("The model did not beat chance, so do not rely on these.")
+    return summary
+
+
+def _write_tables(
+    folder: Path, predictions: Predictions, model: Judged | None, wording: Wording, *, synthetic: bool
 ) -> None:
     """Each row says how far it can be trusted, since a table travels without its report."""
     standing = model.verdict if model and model.validated else "unvalidated"
@@ -57,7 +86,7 @@ def _reasons(predictions: Predictions, wording: Wording) -> Iterator[Sequence[ob
         yield from ([subject, "unseen", wording.name(member), ""] for member in unseen)
 
 
-def publish_predictions(job: Job, predictions: Predictions, model: Model | None) -> list[str]:
+def _publish(job: Job, predictions: Predictions, model: Judged | None) -> list[str]:
     """Only a model that beat chance may speak in the endpoint; any other takes back what an earlier one said."""
     if not job.source.is_endpoint:
         return []

@@ -15,12 +15,12 @@ from egolink.graph.tables.matrix import Matrix, to_matrix
 from egolink.graph.terms import Term, local_name
 from egolink.graph.triples import Graph
 from egolink.pipeline.job import Job
+from egolink.pipeline.learning import read_labels
 from egolink.predict.examples import Examples
 from egolink.predict.profiles.model import select
 from egolink.predict.profiles.tails import MIN_REFERENCE, Tails
 from egolink.project.tasks.profiles import Settings
 from egolink.report.page import plural
-from egolink.store.extract import read_solutions
 
 logger = logging.getLogger(__name__)
 
@@ -47,16 +47,9 @@ class ProfileData:
         return matrix
 
     @cached_property
-    def _labels(self) -> tuple[tuple[str, ...], list[tuple[Term | None, ...]], str]:
-        query, *others = self.job.project.required_queries("labels")
-        if others:
-            raise InputError(f"{others[0].path}: {query.name} is already the labels query. Join them with UNION.")
-        return *read_solutions(self.job.source.store, query, self.job.source.graphs), str(query.path)
-
-    @cached_property
     def examples(self) -> Examples:
         """An entity with no measurement has nothing to teach, so its label is set aside."""
-        variables, rows, source = self._labels
+        (variables, rows), source = read_labels(self.job)
         at, present = variables.index("subject"), np.isfinite(self.measured.values).any(axis=1)
         usable = {None, *(self.measured.rows[row] for row in np.flatnonzero(present))}
         rows = [

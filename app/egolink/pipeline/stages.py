@@ -13,7 +13,7 @@ from egolink import progress
 from egolink.files import write_json
 from egolink.pipeline.deduction import DEDUCED_FILE
 from egolink.pipeline.job import Job
-from egolink.pipeline.output import output_folder
+from egolink.pipeline.output import output_folder, require_replaceable
 from egolink.pipeline.record import RUN_FILE
 from egolink.pipeline.saved_model import MODEL_FOLDER
 from egolink.project.model import Project
@@ -22,7 +22,7 @@ from egolink.store.lock import writer_lock
 
 logger = logging.getLogger(__name__)
 
-SYNTHETIC_NOTICE = "The data is synthetic. Nothing made from it describes real patients."
+SYNTHETIC_NOTICE = "The data is synthetic. Nothing made from it describes real cases."
 
 Summary = list[str]
 """What a command did, a sentence a line."""
@@ -66,6 +66,8 @@ def _task(project: Project) -> ModuleType:
 
 @contextmanager
 def _job(command: str, project: Project, options: Options) -> Iterator[Job]:
+    if command not in ("deduce", "predict"):
+        require_replaceable(options.out / MODEL_FOLDER)
     job = Job.open(project, options, command)
     if job.source.is_endpoint:
         from egolink.store.shapes import unsafe_shapes
@@ -86,7 +88,8 @@ def _notice(job: Job) -> Summary:
 
 def _publish_deductions(job: Job) -> Summary:
     facts = sum(map(len, job.deduction.extracted.values()))
-    summary = [f"Deduced {len(job.deduction.deduced):,} facts from {facts:,} in {job.source.description}."]
+    deduced = len(job.deduction.deduced)
+    summary = [f"Deduced {deduced:,} fact{'s' * (deduced != 1)} from {facts:,} in {job.source.description}."]
     triples = job.deduced_triples
     if not job.project.queries("insert"):
         return summary if job.project.program else []

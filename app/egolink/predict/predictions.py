@@ -1,7 +1,7 @@
 """What a model says about entities."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +55,10 @@ class Predictions:
     similar: list[list[Similar]]
     unseen: list[list[Term]]
     """Members that no labelled entity had."""
+
+    @classmethod
+    def none(cls, classes: tuple[str, ...]) -> Self:
+        return cls(classes, [], np.empty((0, len(classes))), np.empty(0, bool), [], [], [])
 
     @property
     def predicted(self) -> list[str]:

@@ -113,9 +113,10 @@ class Project:
         for key, named in ({"rules.output": (self.output,)} | self.settings.relations_read()).items():
             for relation in filter(None, named):
                 self._check_relation(relation, None, f"{self.settings_file}: {key}")
+        undescribed = self.arities.keys() - self.settings.relations.keys()
         for relation, spec in self.settings.relations.items():
-            # Wording for a relation that only another rule file defines is harmless; a lost guard is not.
-            if relation in self.arities or spec.single_valued:
+            # Settings for a relation that only another rule file defines are harmless; a lost guard or a slip is not.
+            if relation in self.arities or spec.single_valued or get_close_matches(relation, undescribed, cutoff=0.85):
                 self._check_relation(relation, len(spec.columns) or None, f"{self.settings_file}: relations.{relation}")
         for query in self.queries("insert"):
             self._check_relation(str(query.header.relation), check_insert(query), str(query.path))

@@ -5,6 +5,8 @@ import pkgutil
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
+from pydantic import Field
+
 from egolink.embed.settings import Training
 from egolink.errors import InputError
 from egolink.graph.wording import RelationSpec, Section
@@ -32,7 +34,7 @@ class CommonSettings(Options):
     """The data to use when none is given: a file of the project, or the name of a generator in `egolink.demo`."""
 
     rules: Rules | None = None
-    relations: dict[str, RelationSpec] = {}
+    relations: dict[str, RelationSpec] = Field(default_factory=dict)
     target: Any
     """Each task says what it holds."""
     predictor: PredictorSettings = PredictorSettings()

@@ -6,6 +6,7 @@ from pathlib import Path
 from matplotlib.ticker import MaxNLocator
 
 from egolink.embed.large.training import Trained
+from egolink.embed.settings import RDF2VEC
 from egolink.evaluate.ranking import Assessment
 from egolink.graph.wording import Wording
 from egolink.report.charts import BLUE, NARROW, ORANGE, Chart, drawing
@@ -29,7 +30,7 @@ def write_report(
         heading,
         metrics=assessment.metrics,
         training=assessment.trained.training,
-        curve=_learning_curve(assessment.trained),
+        curve=None if assessment.trained.training.model == RDF2VEC else _learning_curve(assessment.trained),
         relations=[(wording.name(result.relation), result) for result in assessment.relations[:_RELATIONS_SHOWN]],
         drawn=drawn,
         study=study,

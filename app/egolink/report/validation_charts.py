@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MultipleLocator, PercentFormatter
 from numpy.typing import NDArray
-from scipy.stats import binomtest
 
 from egolink.evaluate.assessment import Validation
 from egolink.evaluate.significance import ALPHA
@@ -30,6 +29,8 @@ from egolink.report.page import plural, readable
 
 _ROC_BINS = 40
 _CALIBRATION_BINS = 8
+# A model with few mistakes needs wide pools to hide them, and these would draw it near the diagonal.
+_MOST_AREA_LOST = 0.05
 
 
 class _Pools(NamedTuple):
@@ -38,6 +39,8 @@ class _Pools(NamedTuple):
     scores: Floats
     counts: Table
     """A row for each pool: its negatives and its positives."""
+    area_lost: float
+    """How far pooling moves the area under the ROC curve."""
 
 
 def drawn_classes(class_counts: dict[str, int]) -> dict[str, int]:
@@ -90,7 +93,8 @@ def _roc(validation: Validation, classes: dict[str, int], entity: str) -> Chart 
         curves = {each.title: _pools(labels == 1, each.scores[:, 1] - each.scores[:, 0], _ROC_BINS) for each in results}
     else:
         curves = {name: _pools(labels == at, own.scores[:, at], _ROC_BINS) for name, at in classes.items()}
-    if not (drawn := {name: pools for name, pools in curves.items() if pools}):
+    drawn = {name: pools for name, pools in curves.items() if pools and pools.area_lost <= _MOST_AREA_LOST}
+    if not drawn or (binary and own.title not in drawn):
         return None
     colours = dict(zip(curves, COLOURS if binary else CLASS_COLOURS, strict=False))
     with drawing(NARROW, 3.7) as (figure, (axes,)):
@@ -117,8 +121,7 @@ def _calibration(validation: Validation, classes: dict[str, int], entity: str) -
     with drawing(NARROW, 3.7) as (figure, (axes,)):
         for at, (name, pools) in enumerate(drawn.items()):
             sizes, found = pools.counts.sum(axis=1), pools.counts[:, 1]
-            ends = [binomtest(*pair).proportion_ci(method="wilson") for pair in zip(found, sizes, strict=True)]
-            axes.vlines(pools.scores, *np.transpose(ends), color=colours[name], linewidth=1, alpha=0.6)
+            axes.vlines(pools.scores, *_wilson_interval(found, sizes), color=colours[name], linewidth=1, alpha=0.6)
             axes.plot(
                 pools.scores, found / sizes, color=colours[name], marker=MARKERS[at], linewidth=1, label=wrapped(name)
             )
@@ -137,7 +140,20 @@ def _pools(positive: NDArray[np.bool_], scores: Floats, bins: int) -> _Pools | N
     if len(starts := pooled_starts(counts)) < 2:
         return None
     pooled = np.add.reduceat(counts, starts)
-    return _Pools(np.add.reduceat(np.bincount(found, scores, bins), starts) / pooled.sum(axis=1), pooled)
+    means = np.add.reduceat(np.bincount(found, scores, bins), starts) / pooled.sum(axis=1)
+    return _Pools(means, pooled, abs(_area(counts) - _area(pooled)))
+
+
+def _area(counts: Table) -> float:
+    negatives, positives = counts.T
+    return float(positives @ (negatives.cumsum() - negatives / 2) / max(negatives.sum() * positives.sum(), 1))
+
+
+def _wilson_interval(found: Table, sizes: Table) -> tuple[Floats, Floats]:
+    # scipy.stats has it too, but takes half a second to import.
+    z = 1.96
+    middle, half = found + z**2 / 2, z * np.sqrt(found * (sizes - found) / sizes + z**2 / 4)
+    return (middle - half) / (sizes + z**2), (middle + half) / (sizes + z**2)
 
 
 def _unit_square(figure: Figure, axes: Axes, diagonal: str, across: str, up: str) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,7 +18,7 @@ from egolink.embed.large.learner import LOG_SHARPNESS
 from egolink.embed.large.scoring import score_in_chunks
 from egolink.embed.models.catalogue import make_model
 from egolink.embed.sampling import Integers
-from egolink.embed.settings import Training
+from egolink.embed.settings import RDF2VEC, Training
 from egolink.errors import InputError
 from egolink.files import read_versioned_json, write_json
 from egolink.graph.terms import Term, text_of
@@ -26,6 +27,7 @@ from egolink.graph.triples import Graph
 FORMAT_VERSION = 1
 _DESCRIPTION = "ranker.json"
 _RECIPROCAL = "urn:egolink:reciprocal:"
+_QUESTIONS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,14 @@ class Ranker:
     def scores(self, questions: Integers) -> Iterator[tuple[Integers, Tensor]]:
         """A `ranks.Scorer`."""
         training = self.embedding.training
+        if training.model == RDF2VEC:
+            return self._foretold(questions)
         return score_in_chunks(make_model(training.model, training.dimensions), self._tensors, questions)
+
+    def _foretold(self, questions: Integers) -> Iterator[tuple[Integers, Tensor]]:
+        contexts = self._tensors["context"]
+        for chunk in np.array_split(np.arange(len(questions)), 1 + len(questions) // _QUESTIONS_AT_ONCE):
+            yield chunk, torch.from_numpy(self.embedding.expected_contexts(questions[chunk])).to(contexts) @ contexts.T
 
     @cached_property
     def _tensors(self) -> dict[str, Tensor]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from egolink.embed.settings import FAST_MODELS, Training
+from egolink.embed.settings import FAST_MODELS, RDF2VEC, Training
 from egolink.graph.wording import Section
 
 
@@ -33,6 +33,6 @@ class RankTraining(Training):
     @field_validator("model")
     @classmethod
     def _trained_here(cls, name: str) -> str:
-        if name not in FAST_MODELS:
-            raise ValueError(f"{name} cannot rank links here. Choose from {', '.join(FAST_MODELS)}")
+        if name not in (*FAST_MODELS, RDF2VEC):
+            raise ValueError(f"{name} cannot rank links here. Choose from {', '.join(FAST_MODELS)} and {RDF2VEC}")
         return name

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from egolink import progress
+from egolink.embed import training as trainer
 from egolink.embed.checkpoints import Checkpoints
 from egolink.embed.device import best_device
 from egolink.embed.fit import Fit, State
@@ -23,8 +24,10 @@ from egolink.embed.large.ranks import filtered_ranks
 from egolink.embed.large.scoring import score_in_chunks
 from egolink.embed.large.settings import RankTraining
 from egolink.embed.models.catalogue import make_model
+from egolink.embed.settings import RDF2VEC
 from egolink.errors import EgolinkError
 from egolink.graph.dictionary import Rows
+from egolink.graph.rows import distinct
 from egolink.graph.triples import Graph
 
 logger = logging.getLogger(__name__)
@@ -39,7 +42,7 @@ class Trained:
     """As it was after the best epoch."""
     training: RankTraining
     history: list[float]
-    """The validation MRR after each epoch."""
+    """The validation MRR after each epoch, or 0 after one that was not validated."""
 
     @property
     def valid_mrr(self) -> float:
@@ -52,6 +55,8 @@ class Trained:
 
 def train(graph: Graph, valid: Rows, training: RankTraining, seed: int, *, checkpoints: Path | None = None) -> Trained:
     """`valid` are links between the graph's entities that it lacks. With `checkpoints`, a later call goes on."""
+    if training.model == RDF2VEC:
+        return _train_on_walks(graph, valid, training, seed, checkpoints)
     run = Run(graph, valid, training, seed, checkpoints)
     if run.history:
         logger.info("Resumed %s after epoch %d from %s.", training.model, len(run.history), checkpoints)
@@ -66,6 +71,17 @@ def train(graph: Graph, valid: Rows, training: RankTraining, seed: int, *, check
                 advance(1)
             run.validate()
     return run.result()
+
+
+def _train_on_walks(graph: Graph, valid: Rows, training: RankTraining, seed: int, checkpoints: Path | None) -> Trained:
+    """Walks follow reciprocal links too, so that heads can be asked for. word2vec is judged once, when it ends."""
+    relations = len(graph.relations)
+    two_way = Graph(graph.entities, graph.relations * 2, distinct(both_ways(graph.triples, relations).astype(np.int32)))
+    (embedding,) = trainer.train([Fit(two_way, training, seed)], checkpoints=checkpoints)
+    ranker = Ranker.of(graph, training, embedding.weights)
+    known = Answers(both_ways(np.concatenate([graph.triples, valid]), relations))
+    ranks = filtered_ranks(ranker.scores, both_ways(valid, relations), known)
+    return Trained(ranker, training, [0.0] * (training.epochs - 1) + [float((1 / ranks).mean())])
 
 
 class Run:

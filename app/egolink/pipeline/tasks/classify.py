@@ -1,6 +1,5 @@
 """Classify entities, such as treatments by their response."""
 
-import logging
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +12,12 @@ from egolink.graph.dictionary import Dictionary
 from egolink.pipeline.facts import extract
 from egolink.pipeline.job import Job
 from egolink.pipeline.learning import basic_and_enriched, knowledge, read_examples, target_of
-from egolink.pipeline.predictions import PREDICTIONS_FILE, publish_predictions, write_predictions
+from egolink.pipeline.predictions import deliver, deliver_from_saved
 from egolink.pipeline.saved_model import read_training_run, start_model_folder
 from egolink.pipeline.stages import Summary
 from egolink.predict.examples import Examples
 from egolink.predict.model import Model
 from egolink.predict.predictions import Predictions
-
-logger = logging.getLogger(__name__)
 
 
 def train(job: Job, folder: Path) -> Summary:
@@ -30,7 +27,7 @@ def train(job: Job, folder: Path) -> Summary:
     assessment, predictions = _fit(job, examples, training, folder)
     with job.stopwatch.stage("report"):
         run_report(job, examples, training, assessment).write(folder)
-    delivered = _deliver(job, predictions, assessment.model, folder, job.source.synthetic)
+    delivered = deliver(job, predictions, assessment.model, folder, synthetic=job.source.synthetic)
     return [assessment.message, *delivered, report_line(job)]
 
 
@@ -43,7 +40,7 @@ def study(job: Job, folder: Path) -> Summary:
     examples, training = read_examples(job), studying.verdict_training(job)
     trainings, graphs = studying.study_trainings(job), studying.enriched_graphs(job)
     assessment, predictions = _fit(job, examples, training, folder)
-    write_predictions(folder, predictions, assessment.model, job.deduction.wording, synthetic=job.source.synthetic)
+    deliver(job, predictions, assessment.model, folder, synthetic=job.source.synthetic)
     result = studying.run_study(job, examples, graphs, trainings) if assessment.validation else None
     studying.write_tables(result, folder)
     (folder / FIGURES_FOLDER).mkdir()
@@ -79,7 +76,7 @@ def _fit(job: Job, examples: Examples, training: Training, folder: Path) -> tupl
     if model:
         model.save(model_folder)
     with job.stopwatch.stage("predict"):
-        predictions = model.predict(enriched, examples.unlabelled) if model else _none(examples)
+        predictions = model.predict(enriched, examples.unlabelled) if model else Predictions.none(examples.classes)
     return assessment, predictions
 
 
@@ -89,15 +86,12 @@ def predict(job: Job, model_folder: Path, folder: Path) -> Summary:
         raise InputError(f"The run that wrote {model_folder} had too few labels to fit a model.")
     model = Model.load(model_folder)
     _require_catalogue(job, run["facts"])
-    if run["synthetic"] and not job.source.synthetic:
-        logger.warning("The model was trained on synthetic data, so its predictions say nothing about real cases.")
     examples, deduction = read_examples(job), job.deduction
     triples = np.empty((0, 3), np.int32) if job.project.settings.predictor.documented else job.enriched_triples
     with job.stopwatch.stage("predict"):
         known = knowledge(job.project, deduction.terms, deduction.facts, triples)
         predictions = model.predict(known, examples.unlabelled)
-    caution = ["The model did not beat chance, so do not rely on these."] * (model.verdict != "better_than_chance")
-    return _deliver(job, predictions, model, folder, run["synthetic"] or job.source.synthetic) + caution
+    return deliver_from_saved(job, predictions, model, folder, trained_on_synthetic=run["synthetic"])
 
 
 def _require_catalogue(job: Job, facts_in_training: dict[str, int]) -> None:
@@ -109,15 +103,3 @@ def _require_catalogue(job: Job, facts_in_training: dict[str, int]) -> None:
                 f"{query.name} finds no catalogue in {job.source.description}, but the model was trained with one. "
                 "Give the catalogue too; --data can be repeated."
             )
-
-
-def _none(examples: Examples) -> Predictions:
-    return Predictions(examples.classes, [], np.empty((0, len(examples.classes))), np.empty(0, bool), [], [], [])
-
-
-def _deliver(job: Job, predictions: Predictions, model: Model | None, folder: Path, synthetic: bool) -> Summary:
-    write_predictions(folder, predictions, model, job.deduction.wording, synthetic=synthetic)
-    return [
-        *publish_predictions(job, predictions, model),
-        f"Predictions: {len(predictions.subjects):,} in {job.options.out / PREDICTIONS_FILE}",
-    ]

@@ -2,9 +2,6 @@
 
 import logging
 from pathlib import Path
-from typing import cast
-
-import numpy as np
 
 from egolink.embed import training as trainer
 from egolink.embed.settings import Training
@@ -17,13 +14,12 @@ from egolink.evaluate.profiles.study import Cell, run_study
 from egolink.evaluate.profiles.validation import final_model, validate
 from egolink.files import write_csv, write_json
 from egolink.pipeline.job import Job
-from egolink.pipeline.predictions import PREDICTIONS_FILE, publish_predictions, write_predictions
+from egolink.pipeline.predictions import deliver, deliver_from_saved
 from egolink.pipeline.profile_data import ProfileData
 from egolink.pipeline.profile_files import VECTORS_FILE, write_links, write_subgroups
 from egolink.pipeline.reporting import heading, report_line
 from egolink.pipeline.saved_model import read_training_run, start_model_folder
 from egolink.pipeline.stages import Summary
-from egolink.predict.model import Model
 from egolink.predict.predictions import Predictions
 from egolink.predict.profiles.model import MIN_MEASURED_SHARE, PART, ProfileModel
 from egolink.predict.profiles.settings import STUDY_MODELS
@@ -87,11 +83,9 @@ def predict(job: Job, model_folder: Path, folder: Path) -> Summary:
         )
     if present < len(model.features):
         logger.warning("Features that the model reads and the data lacks: %d.", len(model.features) - present)
-    if run["synthetic"] and not job.source.synthetic:
-        logger.warning("The model was trained on synthetic data, so its predictions say nothing about real cases.")
     write_links(data, model.features, model.tails, model.vectors, folder)
-    caution = ["The model did not beat chance, so do not rely on these."] * (model.verdict != "better_than_chance")
-    return _deliver(data, model, folder, synthetic=run["synthetic"] or job.source.synthetic) + caution
+    predictions = model.predict(data.measured, data.unlabelled)
+    return deliver_from_saved(job, predictions, model, folder, trained_on_synthetic=run["synthetic"])
 
 
 def _run(data: ProfileData, training: Training, cells: list[Cell], folder: Path) -> Summary:
@@ -107,6 +101,7 @@ def _run(data: ProfileData, training: Training, cells: list[Cell], folder: Path)
         tails = model.tails if model else data.tails_without_model()
         links, entity_vectors, linking = write_links(data, features, tails, vectors, folder)
         subgroups = write_subgroups(data, features, links, entity_vectors, folder)
+        predictions = model.predict(data.measured, data.unlabelled) if model else Predictions.none(cohort.classes)
 
     reference = None if cohort.control is None else cohort.classes[cohort.control]
     metrics = (outcome.metrics if outcome else _UNVALIDATED) | linking._asdict()
@@ -136,18 +131,6 @@ def _run(data: ProfileData, training: Training, cells: list[Cell], folder: Path)
         f"The reference is {f'the class {reference}' if reference else f'every {data.settings.target.entity}'}.",
         outcome.message if outcome else _TOO_FEW,
         f"Vectors: {len(data.subjects):,} in {job.options.out / VECTORS_FILE}",
-        *_deliver(data, model, folder, synthetic=job.source.synthetic),
+        *deliver(job, predictions, model, folder, synthetic=job.source.synthetic),
         report_line(job),
     ]
-
-
-def _deliver(data: ProfileData, model: ProfileModel | None, folder: Path, *, synthetic: bool) -> Summary:
-    job, classes = data.job, data.examples.classes
-    if model:
-        predictions = model.predict(data.measured, data.unlabelled)
-    else:
-        predictions = Predictions(classes, [], np.empty((0, len(classes))), np.empty(0, bool), [], [], [])
-    standing = cast("Model | None", model)  # only its `verdict` and `validated` are read
-    write_predictions(folder, predictions, standing, job.deduction.wording, synthetic=synthetic)
-    published = [] if job.command == "study" else publish_predictions(job, predictions, standing)
-    return [*published, f"Predictions: {len(predictions.subjects):,} in {job.options.out / PREDICTIONS_FILE}"]
