@@ -118,7 +118,7 @@ def test_a_sampled_step_changes_only_its_candidates():
 def test_the_size_of_the_graph_chooses_the_scoring_unless_it_is_set():
     wide = Graph([f"<urn:{number}>" for number in range(20_000)], GRAPH.relations, GRAPH.triples)
     assert completed(RankTraining(), GRAPH).negatives == ENTITIES
-    assert completed(RankTraining(), wide).negatives == 2048
+    assert completed(RankTraining(), wide).negatives == 256
     assert completed(RankTraining(model="TransE"), wide).negatives == 128
     assert completed(RankTraining(negatives=300, dimensions=7), GRAPH).model_dump(
         include={"negatives", "dimensions"}

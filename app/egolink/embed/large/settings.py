@@ -25,7 +25,7 @@ class RankTraining(Training):
     """Stop after this many epochs with no better validation MRR."""
     batch_size: int = Field(default=512, ge=1, le=16_384)
     """In questions, such as (head, relation, ?)."""
-    negatives: int = Field(default=2048, ge=1)
+    negatives: int = Field(default=256, ge=1)
     """The entities drawn for each batch, beyond its own. With as many as the graph has, scoring is 1-to-all."""
     learning_rate: float = Field(default=0.1, gt=0, le=10)
     regularisation: float = Field(default=0.01, ge=0, le=10)
