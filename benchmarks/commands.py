@@ -9,7 +9,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -20,6 +19,14 @@ from tests.support.commands import EGOLINK, VIRTUOSO_ACCOUNTS
 from tests.support.servers import virtuoso
 
 Command = Sequence[str | Path]
+
+# Linux counts a parent's memory in its child's peak, so a small process starts each command.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 GENERATORS: dict[str, Callable[[int, int], list[Triple]]] = {
     "treatments": lambda seed, scale: lung_cancer.generate(seed, 1000 * scale),
@@ -33,14 +40,17 @@ GENERATORS: dict[str, Callable[[int, int], list[Triple]]] = {
 
 
 def measure(command: Command, folder: Path) -> str:
-    with (folder / "log").open("w+") as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, env=os.environ | VIRTUOSO_ACCOUNTS, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-    if status:
-        raise SystemExit((folder / "log").read_text())
-    return f"{seconds:.2f} s, {usage.ru_maxrss / 1024:,.0f} MB"
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _LAUNCHER, *command],
+        cwd=folder,
+        env=os.environ | VIRTUOSO_ACCOUNTS,
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    seconds, kilobytes = map(float, done.stdout.split()[-2:])
+    return f"{seconds:.2f} s, {kilobytes / 1024:,.0f} MB"
 
 
 def write_triples(path: Path, triples: list[Triple]) -> None:

@@ -1,10 +1,12 @@
 """Repeated cross-validation of entity vectors, beside raw values, a shuffled network and permuted labels."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
 from sklearn.metrics import average_precision_score
 
 from egolink import progress
@@ -12,14 +14,14 @@ from egolink.evaluate import verdicts
 from egolink.evaluate.assessment import Metrics, Result, Validation
 from egolink.evaluate.folds import permute
 from egolink.evaluate.metrics import auc, measurable_classes
-from egolink.evaluate.profiles.cohort import Cohort
+from egolink.evaluate.profiles.cohort import Cohort, Mask
 from egolink.evaluate.significance import ALPHA, bootstrap_aucs, interval, p_value
 from egolink.graph.terms import Term
 from egolink.predict.calibration import Calibration
 from egolink.predict.predictions import Floats
 from egolink.predict.profiles.classifiers import MAIN
 from egolink.predict.profiles.model import ProfileModel
-from egolink.predict.profiles.settings import PERMUTATIONS_AVERAGED
+from egolink.predict.profiles.settings import PERMUTATIONS_AVERAGED, ProfileSettings
 from egolink.predict.profiles.vectors import Vectors, entity_vectors
 
 _TITLES = {"network": "With the network", "shuffled": "Shuffled network", "raw": "Raw values"}
@@ -75,11 +77,9 @@ def validate(cohort: Cohort, network: Vectors, shuffled: Vectors) -> Outcome:
     settings, labels = cohort.settings, cohort.labels
     scores, probabilities = _cross_validate(cohort, {"network": network, "shuffled": shuffled})
     random, positive = np.random.default_rng([cohort.seed, 1]), _positive(cohort)
-    chance_aucs = []
-    with progress.task("Permuting labels", settings.permutations) as advance:
-        for permuted in permute(labels, cohort.groups, settings.permutations, random):
-            chance_aucs.append(auc(permuted, first_repeat(replace(cohort, labels=permuted), network)))
-            advance(1)
+    permuted = permute(labels, cohort.groups, settings.permutations, random)
+    jobs = [delayed(_chance_auc)(replace(cohort, labels=each), network) for each in permuted]
+    chance_aucs = list(_results("Permuting labels", jobs, settings))
 
     measures: dict[str, dict[str, Measures]] = defaultdict(dict)
     for (classifier, name), repeats in scores.items():
@@ -151,19 +151,38 @@ def _cross_validate(cohort: Cohort, networks: dict[str, Vectors]) -> tuple[dict[
     trials = [(MAIN, name) for name in _TITLES]
     trials += [(classifier, name) for classifier in settings.classifiers for name in ("network", "raw")]
     scores, probabilities = {trial: np.empty((settings.repeats, *shape)) for trial in trials}, np.empty(shape)
-    with progress.task("Validating", settings.repeats * settings.folds) as advance:
-        for repeat in range(settings.repeats):
-            for held in cohort.held_out(repeat):
-                links = cohort.tails(~held).links(cohort.values)
-                inputs = {name: entity_vectors(links, own) for name, own in networks.items()} | {"raw": cohort.raw}
-                for (classifier, name), own in scores.items():
-                    fitted = cohort.fit(inputs[name], ~held, classifier)
-                    own[repeat, held] = fitted.scores
-                    if (repeat, classifier, name) == (0, MAIN, "network"):
-                        calibration = Calibration.fit(fitted.tuned.inner_scores / fitted.spread, cohort.labels[~held])
-                        probabilities[held] = calibration.probabilities(fitted.scores)
-                advance(1)
+    folds = [(repeat, held) for repeat in range(settings.repeats) for held in cohort.held_out(repeat)]
+    jobs = [delayed(_one_fold)(cohort, networks, trials, held) for _, held in folds]
+    for (repeat, held), (of_trials, calibrated) in zip(folds, _results("Validating", jobs, settings), strict=True):
+        for trial, own in zip(trials, of_trials, strict=True):
+            scores[trial][repeat, held] = own
+        if repeat == 0:
+            probabilities[held] = calibrated
     return scores, probabilities
+
+
+def _one_fold(
+    cohort: Cohort, networks: dict[str, Vectors], trials: list[tuple[str, str]], held: Mask
+) -> tuple[list[Floats], Floats]:
+    """Each trial's scores of the held-out entities, and the main classifier's probabilities."""
+    links = cohort.tails(~held).links(cohort.values)
+    inputs = {name: entity_vectors(links, own) for name, own in networks.items()} | {"raw": cohort.raw}
+    fits = [cohort.fit(inputs[name], ~held, classifier) for classifier, name in trials]
+    main = fits[trials.index((MAIN, "network"))]
+    calibration = Calibration.fit(main.tuned.inner_scores / main.spread, cohort.labels[~held])
+    return [fit.scores for fit in fits], calibration.probabilities(main.scores)
+
+
+def _chance_auc(permuted: Cohort, network: Vectors) -> float:
+    return auc(permuted.labels, first_repeat(permuted, network))
+
+
+def _results(title: str, jobs: list[Any], settings: ProfileSettings) -> Iterator[Any]:
+    """In order, from a process on each core. A single repeat ends before those would have started."""
+    with progress.task(title, len(jobs)) as advance:
+        for result in Parallel(n_jobs=-1 if settings.repeats > 1 else 1, return_as="generator")(jobs):
+            advance(1)
+            yield result
 
 
 def _positive(cohort: Cohort) -> list[int]:
