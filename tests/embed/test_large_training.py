@@ -26,7 +26,7 @@ RANDOM_MRR = np.mean(1 / np.arange(1, ENTITIES + 1))
 
 
 def quick(**changes):
-    return RankTraining(**{"dimensions": 16, "epochs": 3, "batch_size": 64} | changes)
+    return RankTraining(**{"dimensions": 16, "epochs": 3, "batch_size": 64, "negatives": ENTITIES} | changes)
 
 
 def learner_of(training):
