@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from string import Formatter
 from typing import Self
 
@@ -39,6 +40,11 @@ class RelationSpec(Section):
         return self
 
 
+@lru_cache(maxsize=4096)
+def _plain_name(term: Term) -> str:
+    return local_name(term).replace("_", " ") if is_iri(term) else local_name(term)
+
+
 @dataclass(frozen=True)
 class Wording:
     relations: Mapping[str, RelationSpec] = field(default_factory=dict)
@@ -51,9 +57,7 @@ class Wording:
         return self.spec(relation).columns or tuple(f"column_{number + 1}" for number in range(arity))
 
     def name(self, term: Term) -> str:
-        if term in self.names:
-            return self.names[term]
-        return local_name(term).replace("_", " ") if is_iri(term) else local_name(term)
+        return self.names[term] if term in self.names else _plain_name(term)
 
     def sentence(self, relation: str, arguments: Sequence[Term]) -> str:
         spec, names = self.spec(relation), [self.name(term) for term in arguments]

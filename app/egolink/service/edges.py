@@ -2,12 +2,9 @@
 
 from collections import defaultdict
 
-import numpy as np
-
 from egolink.datalog import proofs
 from egolink.datalog.telling import as_json, tell
 from egolink.graph.dictionary import Facts
-from egolink.graph.rows import contains
 from egolink.graph.terms import Term, text_of
 from egolink.service.layout import Relation
 from egolink.service.messages import PROOFS_PER_ANSWER, Change, Edge, Hypothesis, Mark, Proof
@@ -27,7 +24,6 @@ class Edges:
         rows = self._all[self._all[:, relation.entity] == variants.entities[0]]
         self.facts = sorted(variants.terms.decode_rows(rows), key=self._reading_order)
         """Those of the whole selection."""
-        self._rows = variants.terms.encode_rows(self.facts, rows.shape[1])
 
     def edge(self, fact: Fact) -> Edge:
         source, target = (text_of(fact[end]) for end in self._ends)
@@ -41,8 +37,10 @@ class Edges:
         entities, column = self._variants.entities, self._relation.entity
         rows = self._all[self._all[:, column] == entities[variant]]
         rows[:, column] = entities[0]
-        gained = sorted(self._variants.terms.decode_rows(rows[~contains(self._rows, rows)]), key=self._reading_order)
-        return Change(lost=np.flatnonzero(~contains(rows, self._rows)).tolist(), gained=list(map(self.edge, gained)))
+        kept = set(self._variants.terms.decode_rows(rows))
+        gained = sorted(kept.difference(self.facts), key=self._reading_order)
+        lost = [at for at, fact in enumerate(self.facts) if fact not in kept]
+        return Change(lost=lost, gained=list(map(self.edge, gained)))
 
     def _reading_order(self, fact: Fact) -> tuple[list[str], Fact]:
         return [self._wording.name(fact[end]).casefold() for end in self._ends], fact
