@@ -74,7 +74,7 @@ services:
     depends_on:
       setup: { condition: service_completed_successfully }
 
-  # Makes the source graph hold exactly EGOLINK_DATA, or the synthetic demo cohort if that is empty.
+  # Makes the source graph hold exactly EGOLINK_DATA. If that is empty, loads the demo unless real data is there.
   load:
     <<: *egolink
     command: [load, --replace]

@@ -46,16 +46,14 @@ def test_check_finds_a_shape_that_virtuoso_answers_wrongly(project):
     assert "listing5_ddi_facts.rq:12" in egolink("check", "-p", project, status=2)
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("[relations.uncatalogued_drug]", "[relations.uncataloged_drug]", "Did you mean uncatalogued_drug?"),
-        ('marks = "assessed"', 'marks = "judged"', "service.marks: no query or rule builds the relation judged"),
-    ],
-)
-def test_check_finds_a_misspelt_setting(project, old, new, message):
-    edit(project / "egolink.toml", old, new)
-    assert message in egolink("check", "-p", project, status=2)
+def test_check_points_out_a_misspelt_relation(project):
+    edit(project / "egolink.toml", "[relations.uncatalogued_drug]", "[relations.uncataloged_drug]")
+    assert "Did you mean uncatalogued_drug?" in egolink("check", "-p", project)
+
+
+def test_check_finds_what_would_stop_the_service(project):
+    edit(project / "egolink.toml", 'marks = "assessed"', 'marks = "judged"')
+    assert "service.marks: no query or rule builds the relation judged" in egolink("check", "-p", project, status=2)
 
 
 def test_explain_proves_a_fact_of_the_last_run(chain):

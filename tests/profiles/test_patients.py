@@ -57,6 +57,16 @@ def demo(project, tmp_path_factory):
     return out
 
 
+def test_worker_processes_give_what_one_process_gives(tmp_path, monkeypatch):
+    settings = quick_project(tmp_path) / "egolink.toml"
+    settings.write_text(QUICK.replace("repeats = 1", "repeats = 2"))
+    data, metrics = tables(tmp_path, ["control", "ill"] * 20), []
+    for cores in (1, 2):
+        monkeypatch.setattr("egolink.evaluate.profiles.validation.cpu_count", lambda cores=cores: cores)
+        metrics.append(run(settings.parent, tmp_path / f"out{cores}", data=data))
+    assert metrics[0] == pytest.approx(metrics[1], abs=0.01)
+
+
 def test_the_true_network_beats_the_shuffled_one(demo):
     metrics = read_json(demo / "metrics.json")
     assert (metrics["verdict"], metrics["control_class"]) == ("better_than_chance", "control")

@@ -1,24 +1,19 @@
 """The places where legs run: this process, a pool of processes, or a Ray cluster."""
 
 import logging
-import os
 import socket
-import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlsplit
-
-from joblib.externals.loky import ProcessPoolExecutor
 
 from egolink.embed.device import best_device
 from egolink.embed.fit import State
 from egolink.embed.legs import run_leg
 from egolink.errors import EgolinkError, InputError
+from egolink.processes import worker_processes
 
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _CONNECT_SECONDS = 10
 _TRIES_AFTER_A_LOST_NODE = 5
 
@@ -43,27 +38,8 @@ def this_process() -> Iterator[Workers]:
 
 @contextmanager
 def process_pool(count: int) -> Iterator[Workers]:
-    # Unlike multiprocessing, loky does not run the caller's main script again in each worker.
-    pool = ProcessPoolExecutor(count, initializer=_exit_with, initargs=(os.getpid(),), env=_ONE_THREAD)
-    try:
+    with worker_processes(count) as pool:
         yield Workers(count, False, lambda states, steps: pool.submit(run_leg, states, steps))
-    except BrokenExecutor as error:
-        raise EgolinkError(
-            "A training process was killed, perhaps for lack of memory. Run the command again to resume."
-        ) from error
-    finally:
-        pool.shutdown(kill_workers=True)
-
-
-def _exit_with(parent: int) -> None:
-    """A worker whose parent is killed would otherwise wait for its next leg for ever."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A project, loaded and checked as a whole before any store is touched."""
 
+import logging
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -18,6 +19,8 @@ from egolink.store.queries import QueryFile
 
 if TYPE_CHECKING:
     from egolink.graph.tables.settings import TableSpec
+
+logger = logging.getLogger(__name__)
 
 TaskSettings = TypeVar("TaskSettings", bound=CommonSettings)
 
@@ -115,9 +118,12 @@ class Project:
                 self._check_relation(relation, None, f"{self.settings_file}: {key}")
         undescribed = self.arities.keys() - self.settings.relations.keys()
         for relation, spec in self.settings.relations.items():
-            # Settings for a relation that only another rule file defines are harmless; a lost guard or a slip is not.
-            if relation in self.arities or spec.single_valued or get_close_matches(relation, undescribed, cutoff=0.85):
-                self._check_relation(relation, len(spec.columns) or None, f"{self.settings_file}: relations.{relation}")
+            place = f"{self.settings_file}: relations.{relation}"
+            # Settings for a relation that only another rule file defines are harmless; a lost guard is not.
+            if relation in self.arities or spec.single_valued:
+                self._check_relation(relation, len(spec.columns) or None, place)
+            elif close := get_close_matches(relation, undescribed, n=1, cutoff=0.85):
+                logger.warning("%s has no effect, as nothing builds that relation. Did you mean %s?", place, close[0])
         for query in self.queries("insert"):
             self._check_relation(str(query.header.relation), check_insert(query), str(query.path))
         for query in self.queries("labels"):

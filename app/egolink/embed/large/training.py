@@ -24,6 +24,7 @@ from egolink.embed.large.ranks import filtered_ranks
 from egolink.embed.large.scoring import score_in_chunks
 from egolink.embed.large.settings import RankTraining
 from egolink.embed.models.catalogue import make_model
+from egolink.embed.sampling import Integers
 from egolink.embed.settings import RDF2VEC
 from egolink.errors import EgolinkError
 from egolink.graph.dictionary import Rows
@@ -77,11 +78,17 @@ def _train_on_walks(graph: Graph, valid: Rows, training: RankTraining, seed: int
     """Walks follow reciprocal links too, so that heads can be asked for. word2vec is judged once, when it ends."""
     relations = len(graph.relations)
     two_way = Graph(graph.entities, graph.relations * 2, distinct(both_ways(graph.triples, relations).astype(np.int32)))
-    (embedding,) = trainer.train([Fit(two_way, training, seed)], checkpoints=checkpoints)
+    fit = Fit(two_way, training, seed)
+    (embedding,) = trainer.train([fit], checkpoints=checkpoints)
     ranker = Ranker.of(graph, training, embedding.weights)
-    known = Answers(both_ways(np.concatenate([graph.triples, valid]), relations))
-    ranks = filtered_ranks(ranker.scores, both_ways(valid, relations), known)
+    ranks = filtered_ranks(ranker.scores, *_validation(graph, valid, fit.random(0)))
     return Trained(ranker, training, [0.0] * (training.epochs - 1) + [float((1 / ranks).mean())])
+
+
+def _validation(graph: Graph, valid: Rows, random: np.random.Generator) -> tuple[Integers, Answers]:
+    """The links to rank, and the answers that are not their rivals."""
+    relations, sample = len(graph.relations), random.permutation(valid)[:_MOST_VALIDATION_LINKS]
+    return both_ways(sample, relations), Answers(both_ways(np.concatenate([graph.triples, valid]), relations))
 
 
 class Run:
@@ -95,8 +102,7 @@ class Run:
         self._model = make_model(training.model, training.dimensions)
         self.device, self.batches = best_device(), Batches(graph, training)
         relations, random = len(graph.relations), fit.random(0)
-        self._known = Answers(both_ways(np.concatenate([graph.triples, valid]), relations))
-        self._valid = both_ways(random.permutation(valid)[:_MOST_VALIDATION_LINKS], relations)
+        self._valid, self._known = _validation(graph, valid, random)
 
         # A checkpoint's name covers the graph and the settings, but not the validation links.
         self._saved = checkpoints and Checkpoints(checkpoints / hashlib.sha256(valid.tobytes()).hexdigest())

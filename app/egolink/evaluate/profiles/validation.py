@@ -1,12 +1,14 @@
 """Repeated cross-validation of entity vectors, beside raw values, a shuffled network and permuted labels."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import cpu_count
 from sklearn.metrics import average_precision_score
 
 from egolink import progress
@@ -21,8 +23,9 @@ from egolink.predict.calibration import Calibration
 from egolink.predict.predictions import Floats
 from egolink.predict.profiles.classifiers import MAIN
 from egolink.predict.profiles.model import ProfileModel
-from egolink.predict.profiles.settings import PERMUTATIONS_AVERAGED, ProfileSettings
+from egolink.predict.profiles.settings import PERMUTATIONS_AVERAGED
 from egolink.predict.profiles.vectors import Vectors, entity_vectors
+from egolink.processes import worker_processes
 
 _TITLES = {"network": "With the network", "shuffled": "Shuffled network", "raw": "Raw values"}
 
@@ -75,11 +78,13 @@ class Outcome:
 
 def validate(cohort: Cohort, network: Vectors, shuffled: Vectors) -> Outcome:
     settings, labels = cohort.settings, cohort.labels
-    scores, probabilities = _cross_validate(cohort, {"network": network, "shuffled": shuffled})
     random, positive = np.random.default_rng([cohort.seed, 1]), _positive(cohort)
-    permuted = permute(labels, cohort.groups, settings.permutations, random)
-    jobs = [delayed(_chance_auc)(replace(cohort, labels=each), network) for each in permuted]
-    chance_aucs = list(_results("Permuting labels", jobs, settings))
+    permuted = [replace(cohort, labels=each) for each in permute(labels, cohort.groups, settings.permutations, random)]
+    # A single repeat ends before other processes would have started.
+    cores = cpu_count() if settings.repeats > 1 else 1
+    with worker_processes(cores) if cores > 1 else ThreadPoolExecutor(1) as pool:
+        scores, probabilities = _cross_validate(cohort, {"network": network, "shuffled": shuffled}, pool)
+        chance_aucs = list(_results("Permuting labels", pool, partial(_chance_auc, network), permuted))
 
     measures: dict[str, dict[str, Measures]] = defaultdict(dict)
     for (classifier, name), repeats in scores.items():
@@ -145,15 +150,17 @@ def final_model(cohort: Cohort, features: list[Term], vectors: Vectors, validati
     )
 
 
-def _cross_validate(cohort: Cohort, networks: dict[str, Vectors]) -> tuple[dict[tuple[str, str], Floats], Floats]:
+def _cross_validate(
+    cohort: Cohort, networks: dict[str, Vectors], pool: Executor
+) -> tuple[dict[tuple[str, str], Floats], Floats]:
     """(repeats, entities, classes) by classifier and input, and the probabilities of the first repeat."""
     settings, shape = cohort.settings, (len(cohort.labels), len(cohort.classes))
     trials = [(MAIN, name) for name in _TITLES]
     trials += [(classifier, name) for classifier in settings.classifiers for name in ("network", "raw")]
     scores, probabilities = {trial: np.empty((settings.repeats, *shape)) for trial in trials}, np.empty(shape)
     folds = [(repeat, held) for repeat in range(settings.repeats) for held in cohort.held_out(repeat)]
-    jobs = [delayed(_one_fold)(cohort, networks, trials, held) for _, held in folds]
-    for (repeat, held), (of_trials, calibrated) in zip(folds, _results("Validating", jobs, settings), strict=True):
+    results = _results("Validating", pool, partial(_one_fold, cohort, networks, trials), [held for _, held in folds])
+    for (repeat, held), (of_trials, calibrated) in zip(folds, results, strict=True):
         for trial, own in zip(trials, of_trials, strict=True):
             scores[trial][repeat, held] = own
         if repeat == 0:
@@ -173,14 +180,13 @@ def _one_fold(
     return [fit.scores for fit in fits], calibration.probabilities(main.scores)
 
 
-def _chance_auc(permuted: Cohort, network: Vectors) -> float:
+def _chance_auc(network: Vectors, permuted: Cohort) -> float:
     return auc(permuted.labels, first_repeat(permuted, network))
 
 
-def _results(title: str, jobs: list[Any], settings: ProfileSettings) -> Iterator[Any]:
-    """In order, from a process on each core. A single repeat ends before those would have started."""
-    with progress.task(title, len(jobs)) as advance:
-        for result in Parallel(n_jobs=-1 if settings.repeats > 1 else 1, return_as="generator")(jobs):
+def _results(title: str, pool: Executor, work: Callable[[Any], Any], inputs: list[Any]) -> Iterator[Any]:
+    with progress.task(title, len(inputs)) as advance:
+        for result in pool.map(work, inputs):
             advance(1)
             yield result
 
