@@ -18,7 +18,7 @@ def as_text(triples):
 def demo(tmp_path_factory):
     """The output folder of a run with no arguments, and what it printed."""
     folder = tmp_path_factory.mktemp("demo")
-    return folder / "out", egolink("run", cwd=folder)
+    return folder / "out", egolink("run", cwd=folder, fresh=True)
 
 
 def test_the_demo_writes_the_whole_contract_and_says_that_it_is_synthetic(demo):
@@ -90,7 +90,7 @@ def test_a_query_that_lets_the_answer_in_stops_the_run(shared_data):
 
 
 def test_predictions_are_published_on_request_and_withdrawn_without_evidence():
-    triples = lung_cancer.generate()
+    triples = lung_cancer.generate(treatments=400)
     with oxigraph_server() as server:
         published = Publisher(EndpointStore(server.connection()), "treatments", "predictions")
         endpoint = ["--endpoint", server.url, "--update-endpoint", server.update_url, "--graph", "urn:kg"]

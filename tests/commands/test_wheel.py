@@ -32,6 +32,6 @@ def test_the_wheel_holds_every_project_and_data_file(installed):
 def test_the_wheel_runs_the_demo_outside_the_checkout(installed):
     settings = installed / "egolink/queries/treatments/egolink.toml"
     settings.write_text(settings.read_text().replace('title = "', 'title = "From the wheel: '))
-    egolink("run", env={"PYTHONPATH": str(installed)})
+    egolink("run", env={"PYTHONPATH": str(installed)}, fresh=True)
     assert "From the wheel: " in Path("out/report.html").read_text()
     assert read_json("out/metrics.json")["validated"]
