@@ -145,3 +145,9 @@ def test_a_folder_of_the_users_own_loses_nothing(chain):
     assert "egolink did not write it" in egolink("run", "--data", chain(), "--out", ".", status=2)
     egolink("deduce", "--data", chain(), "--out", ".")
     assert Path(".gitignore").read_text() == Path("model/notes.txt").read_text() == "mine"
+
+
+def test_the_demo_deduces_the_same_in_the_vocabulary_of_the_public_cohort():
+    for name in ("treatments", "p4lucat"):
+        egolink("deduce", "-p", name, "--out", name)
+    assert short_rows("p4lucat/deduced.csv") == short_rows("treatments/deduced.csv") != set()
