@@ -89,6 +89,7 @@ def assert_same_as_embedded(site, name, data):
         assert spelt(remote.deduction.terms, remote.enriched_triples) == expected
 
 
+@pytest.mark.parametrize("server", ["virtuoso-10000"], indirect=True)
 def test_the_real_cohort_gives_the_same_as_embedded(site, shared_data):
     data = shared_data / "lung_cancer/G1.ttl"
     site("load", "--replace", "--data", data)
