@@ -9,6 +9,7 @@ from matplotlib.ticker import MultipleLocator, PercentFormatter
 from numpy.typing import NDArray
 
 from egolink.evaluate.assessment import Validation
+from egolink.evaluate.metrics import weighted_aucs
 from egolink.evaluate.significance import ALPHA
 from egolink.predict.predictions import Floats
 from egolink.report.charts import (
@@ -145,8 +146,10 @@ def _pools(positive: NDArray[np.bool_], scores: Floats, bins: int) -> _Pools | N
 
 
 def _area(counts: Table) -> float:
-    negatives, positives = counts.T
-    return float(positives @ (negatives.cumsum() - negatives / 2) / max(negatives.sum() * positives.sum(), 1))
+    """The AUC when the entities of a row are tied."""
+    rows, labels = np.divmod(np.arange(counts.size, dtype=np.int32), 2)
+    scores = np.column_stack([np.zeros(len(rows)), rows])
+    return float(weighted_aucs(labels, scores, counts.reshape(1, -1).astype(np.int32))[0])
 
 
 def _wilson_interval(found: Table, sizes: Table) -> tuple[Floats, Floats]:
