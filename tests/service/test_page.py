@@ -10,6 +10,20 @@ MIDDLE_OF_LINE = """line => {
     const {x, y} = line.getPointAtLength(line.getTotalLength() / 2).matrixTransform(line.getScreenCTM());
     return [x, y];
 }"""
+# The real server answers. The page hears of it on release, and has drawn it by the next task.
+HOLD_THE_NEXT_ANSWER = """() => {
+    const {json} = Response.prototype;
+    const [held, released] = [Promise.withResolvers(), Promise.withResolvers()];
+    Response.prototype.json = async function () {
+        Response.prototype.json = json;
+        held.resolve(await this.json());
+        return released.promise;
+    };
+    window.releaseTheAnswer = async () => {
+        released.resolve(await held.promise);
+        await new Promise(setTimeout);
+    };
+}"""
 
 expect.set_options(timeout=30_000)
 
@@ -65,6 +79,36 @@ def test_the_keyboard_alone_reaches_a_proof(page):
             break
     page.keyboard.press("Enter")
     expect(page.locator("details[open] .proof")).to_contain_text(EVIDENCE)
+
+
+def type_ahead_of_the_list(page, listed, ahead):
+    """Leave the matches of `listed` on show after `ahead` is typed. Return a function that lets the new ones arrive."""
+    page.get_by_role("combobox").fill(listed)
+    expect(page.get_by_role("option").first).to_be_visible()
+    page.evaluate(HOLD_THE_NEXT_ANSWER)
+    page.keyboard.insert_text(ahead)
+    return lambda: page.evaluate("releaseTheAnswer()")
+
+
+@pytest.mark.parametrize(("ahead", "chosen"), [("exa", "dexamethasone"), ("igox", "digox not recognised")])
+def test_late_matches_neither_drop_the_highlight_nor_move_it_to_another_name(page, ahead, chosen):
+    arrive = type_ahead_of_the_list(page, "d", ahead)
+    names = [text.split()[0] for text in page.get_by_role("option").all_inner_texts()]
+    for _ in range(names.index("dexamethasone") + 1):
+        page.keyboard.press("ArrowDown")
+    arrive()
+    expect(page.get_by_role("option")).to_have_count(1)
+    page.keyboard.press("Enter")
+    expect(page.locator("#chips span")).to_have_text([chosen])
+
+
+def test_late_matches_do_not_take_a_name_from_under_the_pointer(page):
+    arrive = type_ahead_of_the_list(page, "d", "igox")
+    page.get_by_role("option", name="dexamethasone").hover()
+    page.mouse.down()
+    arrive()
+    page.mouse.up()
+    expect(page.locator("#chips span")).to_have_text(["dexamethasone"])
 
 
 def test_an_unknown_name_withholds_the_answer_until_it_is_settled(page):

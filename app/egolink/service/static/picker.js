@@ -44,12 +44,16 @@ export function startPicker(add) {
     event.preventDefault();
   });
   input.addEventListener("blur", close);
+  // Matches that arrive in the middle of a click would swap the name under the pointer.
+  list.addEventListener("pointerdown", () => search(null));
   list.addEventListener("mousedown", (event) => event.preventDefault());
 }
 
 const split = (text) => text.split(SEPARATOR).map((name) => name.trim()).filter(Boolean);
 
 function offer(found, choose) {
+  // The arrow keys can be ahead of the server, so the highlight stays with its name.
+  const highlighted = matches[active]?.id;
   ({ matches } = found);
   const option = (match, at) => {
     const alias = match.matched !== match.name && match.matched;
@@ -62,18 +66,19 @@ function offer(found, choose) {
   list.replaceChildren(...(matches.length ? matches.map(option) : [none]));
   byId("matches").textContent = count(matches.length, "match", "matches");
   expand(true);
+  activate(matches.findIndex(({ id }) => id === highlighted));
 }
 
 function close() {
   search(null);
   matches = [];
   expand(false);
+  activate(-1);
 }
 
 function expand(open) {
   list.hidden = !open;
   input.setAttribute("aria-expanded", open);
-  activate(-1);
 }
 
 function activate(position) {
