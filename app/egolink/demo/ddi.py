@@ -3,7 +3,7 @@
 import random
 from itertools import combinations
 
-from egolink.demo import MARKED_SYNTHETIC
+from egolink.demo import MARKED_SYNTHETIC, ex
 from egolink.graph.terms import RDF_TYPE, Term, Triple
 
 _ENZYMES, _GROUPS, _CLASSES_IN_A_GROUP = 6, 6, 3
@@ -22,7 +22,7 @@ def generate(seed: int = 0, drugs: int = 150) -> list[Triple]:
         _edge("class", each, "atc_parent", "group", each // _CLASSES_IN_A_GROUP) for each in sorted(set(classes))
     ]
     for drug in range(drugs):
-        triples.append((_node("drug", drug), RDF_TYPE, "<http://example/#Drug>"))
+        triples.append((_node("drug", drug), RDF_TYPE, ex("Drug")))
         if chance.random() >= _UNDESCRIBED_SHARE:
             triples.append(_edge("drug", drug, "atc", "class", classes[drug]))
             triples.append(_edge("drug", drug, "enzyme_substrate", "enzyme", cleared_by[drug]))
@@ -32,7 +32,7 @@ def generate(seed: int = 0, drugs: int = 150) -> list[Triple]:
         by_enzyme = inhibits[one] == cleared_by[other] or inhibits[other] == cleared_by[one]
         by_class = {classes[drug] // _CLASSES_IN_A_GROUP for drug in (one, other)} in _CLASHING_GROUPS
         if chance.random() < (_LISTED_SHARE if by_enzyme or by_class else _STRAY_SHARE):
-            triples.append((_node("drug", one), "<http://example/#interacts_with>", _node("drug", other)))
+            triples.append((_node("drug", one), ex("interacts_with"), _node("drug", other)))
     return triples
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from egolink.demo import DATASET, MARKED_SYNTHETIC
+from egolink.demo import DATASET, MARKED_SYNTHETIC, ex
 from egolink.graph.terms import RDF_TYPE, RDFS_LABEL, XSD, Term, Triple, literal
 
 _ALT_LABEL = "<http://www.w3.org/2004/02/skos/core#altLabel>"
@@ -116,32 +116,28 @@ def _catalogue_triples(formulary: dict[str, Any]) -> Iterator[Triple]:
     drugs.update(drug for backbone in formulary["backbones"] for drug in backbone.split(" + "))
     drugs.update(drug for need in formulary["co_medication"].values() for drug in need["drugs"])
     for drug in sorted(drugs):
-        yield _node("drug", drug), RDF_TYPE, _ex("Drug")
+        yield _node("drug", drug), RDF_TYPE, ex("Drug")
         yield _node("drug", drug), RDFS_LABEL, literal(drug)
         for synonym in formulary["synonyms"].get(drug, ()):
             yield _node("drug", drug), _ALT_LABEL, literal(synonym)
     for ddi in interactions:
         node = _node("ddi", "-".join(ddi))
-        yield node, RDF_TYPE, _ex("DDI")
-        yield node, _ex("precipitant_drug"), _node("drug", ddi.precipitant)
-        yield node, _ex("object_drug"), _node("drug", ddi.object)
-        yield node, _ex("effect"), _ex(ddi.effect)
-        yield node, _ex("impact"), _ex(ddi.impact)
+        yield node, RDF_TYPE, ex("DDI")
+        yield node, ex("precipitant_drug"), _node("drug", ddi.precipitant)
+        yield node, ex("object_drug"), _node("drug", ddi.object)
+        yield node, ex("effect"), ex(ddi.effect)
+        yield node, ex("impact"), ex(ddi.impact)
 
 
 def _treatment_triples(number: int, treatment: Treatment) -> Iterator[Triple]:
     node = _node("treatment", f"synthetic-{number:04}")
-    yield node, RDF_TYPE, _ex("Treatment")
-    yield node, _ex("patient"), _node("patient", f"synthetic-patient-{treatment.patient:04}")
-    yield node, _ex("line"), literal(str(treatment.line), datatype=XSD + "integer")
+    yield node, RDF_TYPE, ex("Treatment")
+    yield node, ex("patient"), _node("patient", f"synthetic-patient-{treatment.patient:04}")
+    yield node, ex("line"), literal(str(treatment.line), datatype=XSD + "integer")
     if treatment.response:
-        yield node, _ex("has_response"), _ex(treatment.response)
+        yield node, ex("has_response"), ex(treatment.response)
     for drug in treatment.drugs:
-        yield _node("drug", drug), _ex("part_of"), node
-
-
-def _ex(name: str) -> Term:
-    return f"<http://example/#{name}>"
+        yield _node("drug", drug), ex("part_of"), node
 
 
 def _node(kind: str, name: str) -> Term:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from egolink.demo import MARKED_SYNTHETIC
+from egolink.demo import MARKED_SYNTHETIC, ex
 from egolink.graph.tables import packing
-from egolink.graph.terms import RDF_TYPE, Term, Triple
+from egolink.graph.terms import RDF_TYPE, Triple
 
 GENE = "http://example/gene/"
 PATIENTS, MODULES, MODULE_SIZE = 130, 16, 40
@@ -42,18 +42,14 @@ def generate(seed: int = 0, patients: int = PATIENTS) -> list[Triple]:
     names = [f"G{number + 1:03}" for number in range(values.shape[1])]
     genes = [f"<{GENE}{name}>" for name in names]
     triples = [MARKED_SYNTHETIC]
-    triples += [(genes[head], _ex("interacts_with"), genes[tail]) for head, tail in edges]
+    triples += [(genes[head], ex("interacts_with"), genes[tail]) for head, tail in edges]
     triples += [
-        (genes[gene], _ex("in_pathway"), f"<http://example/pathway/module_{gene // MODULE_SIZE + 1}>")
+        (genes[gene], ex("in_pathway"), f"<http://example/pathway/module_{gene // MODULE_SIZE + 1}>")
         for gene in range(MODULES * MODULE_SIZE)
     ]
     for number, packed in enumerate(packing.pack(GENE, names, ([f"{x:.3f}" for x in row] for row in values))):
         sample = f"<http://example/sample/S{number + 1:03}>"
-        triples += [(sample, RDF_TYPE, _ex("Sample")), (sample, _ex("measurements"), packed)]
+        triples += [(sample, RDF_TYPE, ex("Sample")), (sample, ex("measurements"), packed)]
         if number >= _UNLABELLED:
-            triples.append((sample, _ex("diagnosis"), _ex("disease" if ill[number] else "control")))
+            triples.append((sample, ex("diagnosis"), ex("disease" if ill[number] else "control")))
     return triples
-
-
-def _ex(name: str) -> Term:
-    return f"<http://example/#{name}>"

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 
-from egolink.demo import MARKED_SYNTHETIC
+from egolink.demo import MARKED_SYNTHETIC, ex
 from egolink.graph.tables.packing import pack
 from egolink.graph.terms import RDF_TYPE, Term, Triple, literal
 
@@ -32,7 +32,7 @@ def generate(seed: int = 0, molecules: int = 220) -> list[Triple]:
     triples = [triple for fact in facts for triple in _triples(*fact)]
     for drug, own in parts.items():
         rings = "".join(f"C({_RINGS[ring].format(_GROUPS[group])})" for group, ring in own)
-        triples.append((_entity(drug), _word("smiles"), literal(f"{'C' * chance.randint(1, 6)}{rings}C")))
+        triples.append((_entity(drug), ex("smiles"), literal(f"{'C' * chance.randint(1, 6)}{rings}C")))
 
     with_furan = {drug for drug, own in parts.items() if any(ring == "furan" for _, ring in own)}
     near_furan = {one for pair in pairs for one, other in (pair, pair[::-1]) if other in with_furan}
@@ -45,9 +45,7 @@ def generate(seed: int = 0, molecules: int = 220) -> list[Triple]:
         for drug in drugs[_UNMEASURED:]
     ]
     packed = pack("http://example/target/", [f"assay_{number + 1}" for number in range(_TARGETS)], rows)
-    triples += [
-        (_entity(drug), _word("measurements"), row) for drug, row in zip(drugs[_UNMEASURED:], packed, strict=True)
-    ]
+    triples += [(_entity(drug), ex("measurements"), row) for drug, row in zip(drugs[_UNMEASURED:], packed, strict=True)]
     return [MARKED_SYNTHETIC, *triples]
 
 
@@ -75,17 +73,13 @@ def _biology(drugs: list[str], chance: random.Random) -> Iterator[Fact]:
 def _triples(name: str, *arguments: str) -> Iterator[Triple]:
     """As the table `facts` would give them."""
     predicate, (first, *others) = f"<http://example/predicate/{name}>", map(_entity, arguments)
-    yield from ((predicate, RDF_TYPE, _word("Predicate")), (first, _word("subject_of"), predicate))
+    yield from ((predicate, RDF_TYPE, ex("Predicate")), (first, ex("subject_of"), predicate))
     if others:
         yield first, predicate, others[0]
     if len(others) > 1:
         both = f"<http://example/property/{name}+{arguments[1]}>"
-        yield from ((first, both, others[1]), (both, _word("predicate"), predicate), (both, _word("second"), others[0]))
+        yield from ((first, both, others[1]), (both, ex("predicate"), predicate), (both, ex("second"), others[0]))
 
 
 def _entity(name: str) -> Term:
     return f"<http://example/entity/{name}>"
-
-
-def _word(name: str) -> Term:
-    return f"<http://example/#{name}>"
